@@ -1,0 +1,78 @@
+/** Commands of HAProxy's runtime API, each with the reply that means it worked. */
+
+export interface Command {
+  readonly words: readonly string[];
+  /** Absent for the many commands that say nothing when they work. */
+  readonly success?: RegExp;
+}
+
+export function succeeded({ success }: Command, reply: string): boolean {
+  return success ? success.test(reply) : reply === '';
+}
+
+/** One line for the socket, on which every word stays one word and no word starts another command. */
+export function formatCommand({ words }: Command): string {
+  // There is no escape for a line break, and a last word with << can announce a payload.
+  if (words.some((word) => word === '' || /\p{Cc}/u.test(word)) || /^<<|<<$/.test(words.at(-1) ?? '')) {
+    throw new Error(`HAProxy's socket cannot carry the command ${JSON.stringify(words)}`);
+  }
+  return words.map((word) => word.replace(/[\\ ;]/g, '\\$&')).join(' ');
+}
+
+/** The server starts in maintenance. */
+export function addServer(backend: string, server: string, options: readonly string[]): Command {
+  return { words: ['add', 'server', `${backend}/${server}`, ...options], success: /New server registered/ };
+}
+
+/** Refused unless the server is in maintenance and has no connections. */
+export function deleteServer(backend: string, server: string): Command {
+  return { words: ['del', 'server', `${backend}/${server}`], success: /Server deleted/ };
+}
+
+export function setServerState(backend: string, server: string, state: 'ready' | 'drain' | 'maint'): Command {
+  return { words: ['set', 'server', `${backend}/${server}`, 'state', state] };
+}
+
+export function setServerWeight(backend: string, server: string, weight: number): Command {
+  return { words: ['set', 'server', `${backend}/${server}`, 'weight', String(weight)] };
+}
+
+export function enableHealthCheck(backend: string, server: string): Command {
+  return { words: ['enable', 'health', `${backend}/${server}`] };
+}
+
+export function addMapEntry(map: string, key: string, value: string): Command {
+  return { words: ['add', 'map', map, key, value] };
+}
+
+export function setMapEntry(map: string, key: string, value: string): Command {
+  return { words: ['set', 'map', map, key, value] };
+}
+
+export function deleteMapEntry(map: string, key: string): Command {
+  return { words: ['del', 'map', map, key] };
+}
+
+/** At 0 the frontend accepts nothing, and leaves its listening sockets to whoever shares them. */
+export function setFrontendMaxconn(frontend: string, maxconn: number): Command {
+  return { words: ['set', 'maxconn', 'frontend', frontend, String(maxconn)] };
+}
+
+export const SHOW_INFO: Command = { words: ['show', 'info'], success: /^Pid: \d+$/m };
+
+export const SHOW_BACKEND_STATS: Command = { words: ['show', 'stat', '-1', '2', '-1'], success: /^# pxname,/ };
+
+/** The backends that hold no request, from the reply to `SHOW_BACKEND_STATS`. */
+export function idleBackends(stats: string): Set<string> {
+  const idle = new Set<string>();
+  for (const row of stats.split('\n')) {
+    const [backend = '', , , , sessions] = row.split(',', 5);
+    if (sessions === '0') idle.add(backend);
+  }
+  return idle;
+}
+
+/** Sets a process-wide variable to true. HAProxy 2.6 counts that as experimental. */
+export function raiseFlag(variable: string): Command[] {
+  return [{ words: ['experimental-mode', 'on'] }, { words: ['set', 'var', variable, 'bool(true)'] }];
+}

@@ -1,0 +1,128 @@
+/** One HAProxy process, which never outlives this one. */
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SHOW_INFO } from './commands.ts';
+import { RuntimeSocket } from './runtime.ts';
+import { explainStartFailure } from './start-failure.ts';
+
+const OUTPUT_KEPT = 16_384;
+/** The socket is bound before HAProxy is ready to answer, and a large configuration takes long on a busy machine. */
+const START_TIMEOUT_MS = 120_000;
+
+export interface Launch {
+  readonly binary: string;
+  /** The working directory. The other files are named relative to it, here and in the configuration. */
+  readonly dir: string;
+  readonly configFile: string;
+  /** The `stats socket` of the configuration, which no other process may use. */
+  readonly socketFile: string;
+  /** A running process whose listening sockets the new one shares, so that no connection is refused. */
+  readonly predecessor?: HaproxyProcess | undefined;
+}
+
+export class HaproxyProcess {
+  readonly runtime: RuntimeSocket;
+  /** Resolves once the process is gone, with how: `was killed by SIGSEGV`. */
+  readonly ended: Promise<string>;
+  readonly #child: ChildProcess;
+  readonly #launch: Omit<Launch, 'predecessor'>;
+  readonly #socketPath: string;
+  #output = '';
+  #running = true;
+
+  /** Resolves once HAProxy serves. If it rejects, the new process is gone and the predecessor is untouched. */
+  static async start(launch: Launch, signal: AbortSignal): Promise<HaproxyProcess> {
+    const haproxy = new HaproxyProcess(launch);
+    try {
+      await haproxy.#ready(signal);
+      return haproxy;
+    } catch (error) {
+      await haproxy.kill();
+      throw error;
+    }
+  }
+
+  private constructor({ predecessor, ...launch }: Launch) {
+    const { binary, dir, configFile, socketFile } = launch;
+    this.#launch = launch;
+    // A socket's path may have 107 bytes. Through the folder's descriptor it is short wherever the folder is.
+    const folder = openSync(dir, 'r');
+    this.#socketPath = `/proc/self/fd/${folder}/${socketFile}`;
+    this.runtime = new RuntimeSocket(this.#socketPath);
+
+    // Both children get sessions of their own, so that Ctrl-C on a terminal leaves the stopping to this process.
+    const args = ['-db', '-f', configFile, ...(predecessor ? ['-x', predecessor.#launch.socketFile] : [])];
+    const child = spawn('/bin/sh', ['-c', 'read -r _ && exec "$0" "$@"', binary, ...args], {
+      cwd: dir,
+      detached: true,
+      stdio: ['pipe', 'ignore', 'pipe'],
+    });
+    // The watchdog's input closes however this process ends. The kernel's parent-death signal would not do,
+    // since it is cleared when HAProxy changes user. HAProxy is let go only once the watchdog is there.
+    const watchdog = spawn('/bin/sh', ['-c', 'read -r _ || kill -KILL "$0"', String(child.pid)], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    const note = (text: string | Error): void => {
+      this.#output = (this.#output + String(text)).slice(-OUTPUT_KEPT);
+    };
+    child.stdin.on('error', note);
+    watchdog.stdin.on('error', note);
+    child.stderr.setEncoding('utf8').on('data', note);
+    watchdog.on('spawn', () => child.stdin.end('\n')).on('error', () => child.stdin.end());
+
+    this.#child = child;
+    this.ended = Promise.allSettled([once(child, 'close')]).then(async () => {
+      this.#running = false;
+      this.runtime.close();
+      rmSync(path.join(dir, socketFile), { force: true });
+      closeSync(folder);
+      if (watchdog.exitCode === null && watchdog.signalCode === null) {
+        watchdog.stdin.end('\n');
+        await Promise.allSettled([once(watchdog, 'exit')]);
+      }
+      return child.signalCode ? `was killed by ${child.signalCode}` : `exited with status ${String(child.exitCode)}`;
+    });
+  }
+
+  get running(): boolean {
+    return this.#running;
+  }
+
+  /** The end of what it has printed. */
+  get output(): string {
+    return this.#output.trim();
+  }
+
+  /** Whether it answers on a new connection, as it must to pass its listening sockets on. */
+  async responds(): Promise<boolean> {
+    if (!this.#running) return false;
+    this.runtime.close();
+    const [answer] = await Promise.allSettled([this.runtime.run([SHOW_INFO])]);
+    return answer.status === 'fulfilled';
+  }
+
+  /** Stops listening, closes idle connections, and ends when the last request has. */
+  drain(): Promise<string> {
+    this.runtime.close();
+    this.#child.kill('SIGUSR1');
+    return this.ended;
+  }
+
+  kill(): Promise<string> {
+    this.#child.kill('SIGKILL');
+    return this.ended;
+  }
+
+  async #ready(signal: AbortSignal): Promise<void> {
+    const deadline = performance.now() + START_TIMEOUT_MS;
+    while (!(existsSync(this.#socketPath) && (await this.responds()))) {
+      if (!this.#running) throw new Error(explainStartFailure(this.#output, await this.ended));
+      if (performance.now() > deadline) throw new Error(`HAProxy did not start within ${START_TIMEOUT_MS / 1000} s`);
+      await sleep(3, undefined, { signal });
+    }
+  }
+}
