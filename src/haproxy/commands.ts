@@ -53,6 +53,15 @@ export function deleteMapEntry(map: string, key: string): Command {
   return { words: ['del', 'map', map, key] };
 }
 
+/** Swaps a map's whole content in one step. A process numbers the versions of each map from 1. */
+export function replaceMap(map: string, version: number, entries: ReadonlyMap<string, string>): Command[] {
+  return [
+    { words: ['prepare', 'map', map], success: new RegExp(`^New version created: ${version}$`) },
+    ...[...entries].map(([key, value]) => ({ words: ['add', 'map', `@${version}`, map, key, value] })),
+    { words: ['commit', 'map', `@${version}`, map] },
+  ];
+}
+
 /** At 0 the frontend accepts nothing, and leaves its listening sockets to whoever shares them. */
 export function setFrontendMaxconn(frontend: string, maxconn: number): Command {
   return { words: ['set', 'maxconn', 'frontend', frontend, String(maxconn)] };

@@ -25,7 +25,7 @@ const CONFIG_FILE = 'haproxy.cfg';
  * How long a retired server is kept. HAProxy refuses to delete one with connections, but does not see a request
  * that failed to connect to it and waits a second to try again.
  */
-export const RETIREMENT_MS = CONNECT_TIMEOUT_MS + 2000;
+const RETIREMENT_MS = CONNECT_TIMEOUT_MS + 2000;
 
 /** How long busy kept-alive clients get to leave a replaced process, before it closes connections under them. */
 const HANDOVER_MS = 250;

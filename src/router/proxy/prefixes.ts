@@ -1,9 +1,12 @@
 /** The prefix map, in which HAProxy looks up `host + path + "?"` and takes the longest key that begins it. */
-import { addMapEntry, deleteMapEntry, setMapEntry, type Command } from '../../haproxy/commands.ts';
+import { addMapEntry, deleteMapEntry, replaceMap, setMapEntry, type Command } from '../../haproxy/commands.ts';
 import { Grouped } from '../grouped.ts';
 import type { ServedRoute } from '../model.ts';
 
 export const MAP_FILE = 'routes.map';
+
+/** To change or delete an entry, HAProxy scans the map. Past this many scans, sending all of it is quicker. */
+const MAX_SCANS = 2000;
 
 /** `/a` takes `/a` itself and all below `/a/`, but not `/ab`. */
 function keysOf({ host, path }: ServedRoute): string[] {
@@ -21,6 +24,7 @@ export class PrefixMap {
   /** What HAProxy holds, once it has run the commands of `flush`. */
   readonly #entries = new Map<string, string>();
   readonly #touched = new Set<string>();
+  #version = 0;
 
   /** The value's fields are the ones that the frontend reads: the backend, then the cookie's name. */
   add(routeKey: string, route: ServedRoute, backend: string): void {
@@ -41,11 +45,14 @@ export class PrefixMap {
   flush(): Command[] {
     const writes: Command[] = [];
     const deletions: Command[] = [];
+    let scans = 0;
+    // Any exact host beats any wildcard.
     const rank = (key: string): number => (key.startsWith('*') ? -1 / key.length : key.length);
     for (const key of [...this.#touched].sort((a, b) => rank(b) - rank(a))) {
       const [winner] = [...this.#bids.get(key).values()].sort((a, b) => b.pathLength - a.pathLength);
       const held = this.#entries.get(key);
       if (winner?.value === held) continue;
+      if (held !== undefined) scans++;
       if (winner) {
         writes.push((held === undefined ? addMapEntry : setMapEntry)(MAP_FILE, key, winner.value));
         this.#entries.set(key, winner.value);
@@ -55,6 +62,7 @@ export class PrefixMap {
       }
     }
     this.#touched.clear();
+    if (scans > MAX_SCANS) return replaceMap(MAP_FILE, ++this.#version, this.#entries);
     return writes.concat(deletions.reverse());
   }
 

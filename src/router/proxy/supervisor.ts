@@ -7,12 +7,13 @@ import { messageOf, type Logger } from '../../telemetry/log.ts';
 import type { Balance, RouteChanges, ServedRoute } from '../model.ts';
 import type { RouterSettings } from '../settings.ts';
 import { listenAddresses } from './config.ts';
-import { Instance, RETIREMENT_MS, type Site } from './instance.ts';
+import { Instance, type Site } from './instance.ts';
 import { Layout } from './layout.ts';
 
 /** Slots are reclaimed when less than `LOW` of a pool is free, and the pool doubles unless that frees `AMPLE`. */
 const LOW = 1 / 8;
 const AMPLE = 1 / 4;
+const SWEEP_INTERVAL_MS = 2000;
 /** Each long-lived tunnel can keep a replaced process alive. */
 const MAX_PROCESSES = 10;
 /** Keeps a HAProxy that dies as soon as it has started from taking a whole core. */
@@ -118,7 +119,7 @@ export class Supervisor {
       if (job !== 'sync') this.#queue.add('sync');
       return;
     }
-    if (!layout.isTidy) this.#queue.addAfter('sweep', RETIREMENT_MS);
+    if (!layout.isTidy) this.#queue.addAfter('sweep', SWEEP_INTERVAL_MS);
     if (job === 'sync' && layout.shortPools(LOW).length > 0) this.#queue.add('grow');
   }
 

@@ -1,0 +1,68 @@
+/** A host on which `fairlead run` serves routes, with backends and a client. */
+import { readFileSync } from 'node:fs';
+import { expect } from 'vitest';
+import { Client } from '../lab/client.ts';
+import { startEcho } from '../lab/echo.ts';
+import { bareHost } from '../lab/host.ts';
+import { Sockets } from '../lab/sockets.ts';
+
+export const RUN = 'run -f site.yaml --bind-address 127.0.0.1 --http-port 8080';
+export const SERVING = /serves HTTP on port/;
+
+/** A file of a process, or nothing once it has gone. */
+export function procFile(pid: number, file: string) {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+export function isRunning(pid: number) {
+  return /^State:\s+[^ZX\s]/m.test(procFile(pid, 'status'));
+}
+
+/** The HAProxy processes that a process has started. */
+export function haproxiesOf(pid: number) {
+  const children = procFile(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+  return children.filter((child) => procFile(child, 'comm').startsWith('haproxy') && isRunning(child));
+}
+
+export async function newSite() {
+  const host = await bareHost();
+  const sockets = new Sockets(host);
+  const client = new Client(sockets);
+  const write = (objects: object[]) => host.write('site.yaml', objects.flat());
+  return {
+    host,
+    sockets,
+    client,
+    write,
+    pods: (...names: string[]) => Promise.all(names.map((name) => startEcho(sockets, name))),
+    async run(objects: object[], args = RUN, env?: Record<string, string>) {
+      write(objects);
+      const fairlead = host.startFairlead(args, { env });
+      await fairlead.printed(SERVING);
+      return Object.assign(fairlead, { haproxies: () => haproxiesOf(fairlead.pid) });
+    },
+    /** Waits until a backend, or a status, answers for a host and path. */
+    answers: (target: string, who: string | number) => expect.poll(() => client.who(target)).toBe(who),
+    /** Keeps requests going on new and on kept-alive connections. The function that ends it gives the wrong answers. */
+    load(target: string, right: string[]) {
+      const wrong: unknown[] = [];
+      let running = true;
+      const keptAlive = () => new Client(sockets, { keepAlive: true });
+      const loops = [client, keptAlive(), keptAlive()].map(async (each) => {
+        while (running) {
+          const who = await each.who(target).catch(String);
+          if (!right.includes(who as string)) wrong.push(who);
+        }
+      });
+      return async () => {
+        running = false;
+        await Promise.all(loops);
+        return wrong;
+      };
+    },
+  };
+}
