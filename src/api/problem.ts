@@ -7,4 +7,6 @@ export interface Problem {
   readonly object: object;
   readonly path: FieldPath;
   readonly message: string;
+  /** The name of another object, where the problem is that it is not there. */
+  readonly missing?: string;
 }

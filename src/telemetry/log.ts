@@ -31,6 +31,4 @@ export function createLogger({ level, format, write }: LogOptions): Logger {
   );
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+export { messageOf } from './errors.ts';

@@ -1,0 +1,49 @@
+/** Parsers for the values of flags and variables. */
+import { InvalidArgumentError } from 'commander';
+import { PROTOCOLS } from '../netlink/entries.ts';
+import { nameIn } from '../node/describe.ts';
+
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text.trim()) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
+  };
+}
+
+export function duration(text: string): number {
+  const parts = [...text.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h)/gy)];
+  const ms = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS], 0);
+  if (parts.length > 0 && parts.map(([part]) => part).join('') === text && ms <= MAX_TIMER_MS) return Math.round(ms);
+  throw new InvalidArgumentError('It must be a time with a unit, such as 30s, 5m or 1m30s, of at most 596h.');
+}
+
+/** For a flag that may be repeated, and whose value may be a comma-separated list. */
+export function listOf<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
+  return (text, earlier = []) => [
+    ...earlier,
+    ...text.split(',').flatMap((item) => (item.trim() === '' ? [] : [parse(item.trim())])),
+  ];
+}
+
+export function ownerId(text: string): number {
+  const id = wholeNumber(PROTOCOLS.static + 1, 255)(text);
+  if (!Object.values<number>(PROTOCOLS).includes(id)) return id;
+  throw new InvalidArgumentError(
+    `That is the protocol number of ${nameIn(PROTOCOLS, id)}, whose routes would be taken for ours.`,
+  );
+}
+
+/** `key=value` sets a label, and `key-` removes it. */
+export function labelEdit(text: string): readonly [string, string | undefined] {
+  const [, key, value] = /^([\w./-]*\w)(?:=([\w.-]*)|-)$/.exec(text) ?? [];
+  if (key === undefined) throw new InvalidArgumentError('It must be key=value, or key- to remove a label.');
+  return [key, value];
+}
+
+export function notEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It may not be empty.');
+  return text;
+}

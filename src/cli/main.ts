@@ -1,0 +1,66 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import packageJson from '../../package.json' with { type: 'json' };
+import { InvalidInput } from '../manifests/diagnostic.ts';
+import { messageOf } from '../telemetry/errors.ts';
+import { EXIT } from './exit.ts';
+
+interface Entry {
+  readonly summary: string;
+  readonly load: () => Promise<{ define: (command: Command) => void }>;
+}
+
+/** Only the command that was asked for is loaded. */
+const COMMANDS: Readonly<Record<string, Entry>> = {
+  run: {
+    summary: 'route this host from files, follow their edits and repair drift',
+    load: () => import('./commands/run.ts'),
+  },
+  plan: { summary: 'show what apply would change', load: () => import('./commands/plan.ts') },
+  apply: {
+    summary: "bring the kernel's routing in line with the files, once",
+    load: () => import('./commands/apply.ts'),
+  },
+  validate: { summary: 'list every error in the files', load: () => import('./commands/validate.ts') },
+  cleanup: { summary: 'remove all that an owner ID owns', load: () => import('./commands/cleanup.ts') },
+};
+
+const AFTERWORD = `
+Examples:
+  fairlead validate -f edge.yaml
+  fairlead plan -f /etc/fairlead
+  sudo fairlead run -f /etc/fairlead --node-label role=edge
+
+Exit status: 0 done, 1 failed, 2 invalid input or usage, 3 plan --exit-code found changes.`;
+
+async function main(args: readonly string[]): Promise<void> {
+  const program = new Command('fairlead')
+    .description(packageJson.description)
+    .version(packageJson.version)
+    .addHelpText('after', AFTERWORD)
+    .showHelpAfterError('Add --help to see the options.')
+    .exitOverride();
+  const asked = args[0] === 'help' ? args[1] : args[0];
+  for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
+    const command = program.command(name).summary(summary);
+    if (name === asked) (await load()).define(command);
+  }
+  await program.parseAsync(args, { from: 'user' });
+}
+
+// A reader that goes away, as `head` or a dropped terminal does, must not stop a change halfway.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (stream === process.stdout && error.code !== 'EPIPE') process.exitCode ||= EXIT.failed;
+  });
+}
+
+try {
+  await main(process.argv.slice(2));
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.invalid;
+  else {
+    process.stderr.write(error instanceof InvalidInput ? `${error.message}\n` : `fairlead: ${messageOf(error)}\n`);
+    process.exitCode = error instanceof InvalidInput ? EXIT.invalid : EXIT.failed;
+  }
+}

@@ -1,0 +1,84 @@
+/** Which documents Fairlead uses, which it skips, and which look like a slip. */
+import type * as z from 'zod';
+import { quote } from '../api/fields.ts';
+import { ipRuleSetSchema } from '../api/ip-rule-set.ts';
+import { iprulerConfigSchema, type IprulerConfig } from '../api/ipruler.ts';
+import { nearest } from '../api/near-miss.ts';
+import type { FieldPath } from '../api/problem.ts';
+import { routeSchema } from '../api/route.ts';
+import { DECKHOUSE_API_VERSION, routingTableSchema } from '../api/routing-table.ts';
+import { endpointSliceSchema, endpointsSchema, serviceSchema } from '../api/service.ts';
+
+const KINDS = [
+  { kind: 'RoutingTable', apiVersion: DECKHOUSE_API_VERSION, schema: routingTableSchema, namespaced: false },
+  { kind: 'IPRuleSet', apiVersion: DECKHOUSE_API_VERSION, schema: ipRuleSetSchema, namespaced: false },
+  { kind: 'Route', apiVersion: 'route.openshift.io/v1', schema: routeSchema, namespaced: true },
+  { kind: 'Service', apiVersion: 'v1', schema: serviceSchema, namespaced: true },
+  { kind: 'EndpointSlice', apiVersion: 'discovery.k8s.io/v1', schema: endpointSliceSchema, namespaced: true },
+  { kind: 'Endpoints', apiVersion: 'v1', schema: endpointsSchema, namespaced: true },
+] as const;
+
+export type KnownKind = (typeof KINDS)[number];
+export type KubernetesResource = z.infer<KnownKind['schema']>;
+export type Resource = KubernetesResource | IprulerConfig;
+
+export type Recognition =
+  | { readonly is: 'object'; readonly known: KnownKind }
+  | { readonly is: 'list' | 'ipruler' | 'unused' }
+  | { readonly is: 'slip'; readonly path: FieldPath; readonly message: string };
+
+export const KIND_NAMES = KINDS.map(({ kind }) => kind);
+const IPRULER_KEYS = Object.keys(iprulerConfigSchema.shape);
+
+function groupOf(apiVersion: string): string {
+  return apiVersion.includes('/') || apiVersion.includes('.') ? (apiVersion.split('/')[0] ?? '') : '';
+}
+
+function isNearGroup(group: string, { apiVersion }: KnownKind): boolean {
+  return group === groupOf(apiVersion) || (group !== '' && nearest(group, [groupOf(apiVersion)]) !== undefined);
+}
+
+/**
+ * Other projects have a Route or a Service too, in groups of their own, and are skipped. Nobody else's RoutingTable
+ * is taken on trust: skipping ours by mistake would delete its routes.
+ */
+function isMeant(known: KnownKind, group: string, kind: string): boolean {
+  const builtIn = !group.includes('.') || group.endsWith('k8s.io');
+  const ours = KINDS.some((other) => other.apiVersion !== 'v1' && isNearGroup(group, other));
+  if (nearest(kind, [known.kind]) === undefined) return false;
+  return !known.namespaced || isNearGroup(group, known) || (kind === known.kind && (builtIn || ours));
+}
+
+function recogniseObject(apiVersion: unknown, kind: string): Recognition {
+  const exact = KINDS.find((known) => known.kind === kind && known.apiVersion === apiVersion);
+  if (exact) return { is: 'object', known: exact };
+  if (kind === 'List' || KIND_NAMES.some((name) => kind === `${name}List`)) return { is: 'list' };
+
+  const group = typeof apiVersion === 'string' ? groupOf(apiVersion) : undefined;
+  const candidates = KINDS.filter((known) => isMeant(known, group ?? groupOf(known.apiVersion), kind));
+  const meant = nearest(kind, [...candidates.map((known) => known.kind), ...(group ? [] : ['List'])]);
+  // OpenShift's group has no other kind.
+  const suggestion = meant ?? (apiVersion === 'route.openshift.io/v1' ? 'Route' : undefined);
+  if (suggestion === undefined) return { is: 'unused' };
+  const known = KINDS.find((candidate) => candidate.kind === kind);
+  if (!known)
+    return { is: 'slip', path: ['kind'], message: `unknown kind ${quote(kind)}: did you mean ${suggestion}?` };
+  const found = apiVersion === undefined ? 'is missing' : `is ${quote(apiVersion)}`;
+  return { is: 'slip', path: ['apiVersion'], message: `apiVersion ${found}, but a ${kind} has ${known.apiVersion}` };
+}
+
+export function recognise(document: Readonly<Record<string, unknown>>): Recognition {
+  const { apiVersion, kind } = document;
+  if (typeof kind === 'string' && kind !== '') return recogniseObject(apiVersion, kind);
+  const keys = Object.keys(document);
+  const misspelt = keys.find((key) => key !== 'kind' && nearest(key, ['kind']) !== undefined);
+  if (keys.some((key) => ['apiVersion', 'kind', 'metadata', 'spec'].includes(key))) {
+    if (misspelt === undefined) return { is: 'slip', path: ['kind'], message: 'kind is missing' };
+    return { is: 'slip', path: [misspelt], message: `unknown field ${quote(misspelt)}: did you mean kind?` };
+  }
+  if (keys.some((key) => nearest(key, IPRULER_KEYS) !== undefined)) return { is: 'ipruler' };
+  const message = keys.includes('ipruler-config')
+    ? "these are the ipruler chart's values: pass only what is under ipruler-config"
+    : `this is neither a Kubernetes object (it has no kind) nor an ipruler config (it has none of ${IPRULER_KEYS.join(', ')})`;
+  return { is: 'slip', path: [], message };
+}

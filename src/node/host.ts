@@ -1,0 +1,107 @@
+/** One owner's hold on this host: its netlink socket, its record in the state folder and, to write, its lock. */
+import { NetlinkSocket } from '../netlink/socket.ts';
+import { requireNetAdmin } from './kernel/privileges.ts';
+import { readKernel } from './kernel/read.ts';
+import { writeChanges, type WriteOptions, type WriteResult } from './kernel/write.ts';
+import { ledgerAfter, ledgerBefore } from './ledger.ts';
+import type { DesiredState, KernelState, Obstacle, Plan } from './model.ts';
+import { withOrigins } from './origins.ts';
+import { planHost } from './plan/host.ts';
+import { lockOwner } from './state/lock.ts';
+import { loadPeers, loadRecord, saveRecord, type Memory, type OwnerRecord } from './state/record.ts';
+
+export interface HostOptions {
+  readonly stateDir: string;
+  readonly ownerId: number;
+}
+
+/** A desired state, with how to get there and what to remember of it. */
+export interface Target {
+  readonly desired: DesiredState;
+  readonly memory: Memory;
+  readonly adopt: boolean;
+  readonly prune: boolean;
+}
+
+/** A plan, with what it was made from. */
+export interface Survey {
+  readonly target: Target;
+  readonly kernel: KernelState;
+  readonly plan: Plan;
+}
+
+export interface Outcome extends WriteResult {
+  readonly conflicts: readonly Obstacle[];
+}
+
+export class Host {
+  readonly socket: NetlinkSocket;
+  readonly stateDir: string;
+  readonly #unlock: (() => void) | undefined;
+  #record: OwnerRecord;
+
+  private constructor(socket: NetlinkSocket, stateDir: string, record: OwnerRecord, unlock?: () => void) {
+    this.socket = socket;
+    this.stateDir = stateDir;
+    this.#record = record;
+    this.#unlock = unlock;
+  }
+
+  /** `look` needs no privileges and writes nothing. `hold` takes the lock; `write` first makes sure that it may write. */
+  static async open({ stateDir, ownerId }: HostOptions, access: 'look' | 'hold' | 'write'): Promise<Host> {
+    const socket = new NetlinkSocket();
+    let unlock;
+    try {
+      if (access === 'write') requireNetAdmin(socket);
+      if (access !== 'look') unlock = lockOwner(stateDir, ownerId);
+      return new Host(socket, stateDir, await loadRecord(stateDir, ownerId), unlock);
+    } catch (error) {
+      unlock?.();
+      socket.close();
+      throw error;
+    }
+  }
+
+  get record(): OwnerRecord {
+    return this.#record;
+  }
+
+  async survey(target: Target): Promise<Survey> {
+    const { desired, adopt, prune } = target;
+    const owner = this.#record;
+    const kernel = await readKernel(this.socket, desired, owner);
+    const seesOthers = desired.hardSync.size > 0 || kernel.routes.some(({ protocol }) => protocol !== owner.id);
+    const peers = seesOthers ? await loadPeers(this.stateDir, owner.id) : [];
+    return {
+      target,
+      kernel,
+      plan: withOrigins(planHost(kernel, desired, { owner, peers, adopt, prune }), owner.origins),
+    };
+  }
+
+  /** If the record cannot be saved, the kernel is left as it is. */
+  async execute(
+    { target, kernel, plan }: Survey,
+    options: Pick<WriteOptions, 'onProgress' | 'signal'> = {},
+  ): Promise<Outcome> {
+    await this.save({ ...target.memory, ledger: ledgerBefore(this.#record, plan, kernel) });
+    const result = await writeChanges(this.socket, plan.changes, {
+      ...options,
+      ownerId: this.#record.id,
+      links: kernel.links,
+    });
+    await this.save({ ledger: ledgerAfter(this.#record, target.desired, kernel, result.applied) });
+    return { ...result, conflicts: plan.conflicts };
+  }
+
+  async save(changed: Partial<Omit<OwnerRecord, 'id'>>): Promise<void> {
+    const record = { ...this.#record, ...changed };
+    await saveRecord(this.stateDir, record, this.#record);
+    this.#record = record;
+  }
+
+  close(): void {
+    this.#unlock?.();
+    this.socket.close();
+  }
+}

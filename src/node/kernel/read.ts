@@ -1,0 +1,50 @@
+/** Reads the part of the kernel that a plan needs. Other daemons' routes, however many, are never held in memory. */
+import { dumpStaticAddresses, type Address } from '../../netlink/addresses.ts';
+import type { Route } from '../../netlink/entries.ts';
+import { dumpLinks, type Links } from '../../netlink/links.ts';
+import { dumpRoutes } from '../../netlink/routes.ts';
+import { dumpRules } from '../../netlink/rules.ts';
+import type { NetlinkSocket } from '../../netlink/socket.ts';
+import type { DesiredState, KernelState } from '../model.ts';
+import { ownsLink, ownsRoute, type Owner } from '../ownership.ts';
+
+const FAMILIES = [4, 6] as const;
+
+async function readRoutes(socket: NetlinkSocket, links: Links, desired: DesiredState, owner: Owner): Promise<Route[]> {
+  const tables = new Set([...desired.routes.tables, ...desired.hardSync.keys()]);
+  for (const line of owner.ledger) tables.add(parseInt(line));
+  const matters = (route: Route): boolean =>
+    ownsRoute(owner, route, links) || desired.hardSync.has(route.table) || desired.routes.indexOf(route) >= 0;
+  const lists = [];
+  for (const family of FAMILIES) {
+    for (const table of tables) lists.push(await dumpRoutes(socket, links, { family, table, keep: matters }));
+    lists.push(
+      await dumpRoutes(socket, links, { family, protocol: owner.id, keep: ({ table }) => !tables.has(table) }),
+    );
+  }
+  return new Array<Route>().concat(...lists);
+}
+
+export async function readKernel(socket: NetlinkSocket, desired: DesiredState, owner: Owner): Promise<KernelState> {
+  const links = await dumpLinks(socket);
+  const addresses: Address[][] = [];
+  for (const link of links.all) if (ownsLink(owner, link)) addresses.push(await dumpStaticAddresses(socket, link));
+  const routes = await readRoutes(socket, links, desired, owner);
+  const [ipv4 = [], ipv6] = [await dumpRules(socket, 4), await dumpRules(socket, 6)];
+  return { links, addresses: addresses.flat(), routes, rules: ipv4.concat(ipv6 ?? []), hasIpv6: ipv6 !== undefined };
+}
+
+/** The tables that someone else has a route in, or a rule pointing at. */
+export async function tablesOfOthers(socket: NetlinkSocket, ownerId: number): Promise<Set<number>> {
+  const links = await dumpLinks(socket);
+  const tables = new Set<number>();
+  const note = ({ table, protocol }: { table: number; protocol: number }): false => {
+    if (protocol !== ownerId) tables.add(table);
+    return false;
+  };
+  for (const family of FAMILIES) {
+    await dumpRoutes(socket, links, { family, keep: note });
+    (await dumpRules(socket, family))?.forEach(note);
+  }
+  return tables;
+}

@@ -1,0 +1,71 @@
+/** Whose an entry is. Fairlead changes only what it owns; docs/node-routing.md has the rules and their exceptions. */
+import { formatIp } from '../api/ip.ts';
+import { LOOKUP, PROTOCOLS, TABLES, type Route, type Rule } from '../netlink/entries.ts';
+import type { Link, Links } from '../netlink/links.ts';
+import type { DesiredState } from './model.ts';
+import { routeKey } from './route-index.ts';
+
+/** An owner ID is the protocol number on its routes and rules. */
+export const OWNER_IDS = { kubernetes: 216, ipruler: 217, files: 218 } as const;
+
+export interface Owner {
+  readonly id: number;
+  /** The routes that carry a protocol of their own in place of the mark, each as `ledgerLine` gives it. */
+  readonly ledger: ReadonlySet<string>;
+}
+
+export interface Policy {
+  readonly owner: Owner;
+  /** Fairlead's other owners on this host. */
+  readonly peers: readonly Owner[];
+  /** Take over equal entries that no daemon owns. */
+  readonly adopt: boolean;
+  /** Remove what is no longer declared. */
+  readonly prune: boolean;
+}
+
+export function vlanAlias(ownerId: number): string {
+  return `fairlead:${ownerId}`;
+}
+
+export function ownsLink(owner: Owner, link: Link): boolean {
+  return link.vlan !== undefined && link.alias === vlanAlias(owner.id);
+}
+
+/** A stored format. It holds what both a declared route and its copy in the kernel know, and starts with the table. */
+export function ledgerLine(route: Route, links: Links): string {
+  const hops = route.nextHops.map(({ gateway, dev = '' }) =>
+    gateway === undefined ? ` dev ${links.get(dev)?.name ?? dev}` : ` via ${formatIp(gateway)}`,
+  );
+  return `${routeKey(route)} proto ${route.protocol}${hops.join('')}`;
+}
+
+export function ownsRoute(owner: Owner, route: Route, links: Links): boolean {
+  if (route.protocol === owner.id) return true;
+  return owner.ledger.size > 0 && route.protocol <= PROTOCOLS.static && owner.ledger.has(ledgerLine(route, links));
+}
+
+export function peerOwning({ peers }: Policy, route: Route, links: Links): Owner | undefined {
+  return peers.find((peer) => ownsRoute(peer, route, links));
+}
+
+/** Made by hand or by a script, so that nobody will come back for it. */
+export function hasNoDaemon({ protocol }: Route | Rule): boolean {
+  return protocol === PROTOCOLS.none || protocol === PROTOCOLS.boot || protocol === PROTOCOLS.static;
+}
+
+export function isSystemTable(table: number): boolean {
+  return table === TABLES.main || table === TABLES.local || table === TABLES.default;
+}
+
+/** The routes that the kernel makes for the host's addresses are spared: without them it could reach nobody. */
+export function hardSyncTakesRoute(route: Route, desired: DesiredState, policy: Policy, links: Links): boolean {
+  if (!desired.hardSync.has(route.table)) return false;
+  return !(route.protocol === PROTOCOLS.kernel && isSystemTable(route.table)) && !peerOwning(policy, route, links);
+}
+
+/** As in ipruler, a rule with no source is spared. */
+export function hardSyncTakesRule(rule: Rule, desired: DesiredState, { peers }: Policy): boolean {
+  const pointsThere = rule.action === LOOKUP && desired.hardSync.has(rule.table);
+  return pointsThere && rule.from !== undefined && !peers.some(({ id }) => id === rule.protocol);
+}

@@ -1,0 +1,101 @@
+/** From resources to one host's desired state. */
+import type { Problem } from '../../api/problem.ts';
+import { TABLES } from '../../netlink/entries.ts';
+import { nameIn } from '../describe.ts';
+import type { DesiredState } from '../model.ts';
+import { isSystemTable } from '../ownership.ts';
+import type { Declaration, HostResource, Reporter, Selector } from './declaration.ts';
+import { declareIpruler } from './ipruler.ts';
+import { merge } from './merge.ts';
+import { labelsOf, unmatched, type NodeIdentity } from './node.ts';
+import { declareRoutingTable } from './routing-table.ts';
+import { declareRuleSet } from './rule-set.ts';
+import { TABLE_ID_RANGE } from './tables.ts';
+
+export interface ResolveOptions {
+  /** The owner ID. */
+  readonly mark: number;
+  /** Every RoutingTable's ID, by its name. */
+  readonly tables: ReadonlyMap<string, number>;
+  readonly allowMainTableSync: boolean;
+}
+
+export interface Findings {
+  readonly errors: Problem[];
+  readonly warnings: Problem[];
+}
+
+export interface Skipped {
+  readonly declaration: Declaration;
+  /** What its selector asks for and the node lacks. */
+  readonly lacking: readonly (readonly [string, string])[];
+}
+
+export interface Resolution extends Findings {
+  readonly desired: DesiredState;
+  readonly skipped: readonly Skipped[];
+}
+
+export function describeSkipped({ declaration, lacking }: Skipped): string {
+  return `${declaration.origin} is skipped: its nodeSelector asks for ${lacking.map((pair) => pair.join('=')).join(', ')}`;
+}
+
+function newFindings(): Findings & Reporter {
+  const [errors, warnings]: [Problem[], Problem[]] = [[], []];
+  return {
+    errors,
+    warnings,
+    error: (object, path, message, missing) => errors.push({ object, path, message, missing }),
+    warn: (object, path, message) => warnings.push({ object, path, message }),
+  };
+}
+
+function declare(resource: HostResource, options: ResolveOptions, reporter: Reporter): Declaration[] {
+  switch (resource.kind) {
+    case 'RoutingTable': {
+      const table = options.tables.get(resource.metadata.name);
+      if (table !== undefined) return [declareRoutingTable(resource, table, options.mark)];
+      const message = `no table ID is free from ${TABLE_ID_RANGE.min} to ${TABLE_ID_RANGE.max}: set ipRoutingTableID`;
+      reporter.error(resource, ['spec'], message);
+      return [];
+    }
+    case 'IPRuleSet':
+      return [declareRuleSet(resource, options.tables, options.mark, reporter)];
+    case 'IprulerConfig': {
+      const declaration = declareIpruler(resource, options.mark);
+      declaration.hardSync.forEach((table, index) => {
+        if (!isSystemTable(table) || options.allowMainTableSync) return;
+        const message = `hard sync of the ${nameIn(TABLES, table)} table would delete the routes of DHCP, the CNI and everyone else: it needs --allow-main-table-sync`;
+        reporter.error(resource, ['settings', 'table-hard-sync', index], message);
+      });
+      return [declaration];
+    }
+  }
+}
+
+export function resolveHost(
+  resources: readonly HostResource[],
+  node: NodeIdentity,
+  options: ResolveOptions,
+): Resolution {
+  const findings = newFindings();
+  const labels = labelsOf(node);
+  const matched = resources
+    .flatMap((resource) => declare(resource, options, findings))
+    .map((declaration) => ({ declaration, lacking: unmatched(declaration.selector, labels) }));
+  const selected = matched.filter(({ lacking }) => lacking.length === 0).map(({ declaration }) => declaration);
+  const desired = merge(selected, () => true, findings);
+  return { ...findings, desired, skipped: matched.filter(({ lacking }) => lacking.length > 0) };
+}
+
+/** What is wrong on any node. Two resources are sure to meet only where one's selector includes the other's. */
+export function checkForAnyHost(resources: readonly HostResource[], options: ResolveOptions): Findings {
+  const findings = newFindings();
+  const nested = (a: Selector, b: Selector): boolean => unmatched(a, b).length === 0 || unmatched(b, a).length === 0;
+  merge(
+    resources.flatMap((resource) => declare(resource, options, findings)),
+    nested,
+    findings,
+  );
+  return findings;
+}

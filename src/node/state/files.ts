@@ -1,0 +1,54 @@
+/** Files that are whole or not there, whenever the process or the machine stops. */
+import { open, readFile, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import type * as z from 'zod';
+import { messageOf } from '../../telemetry/errors.ts';
+
+export function isMissing(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === 'ENOENT';
+}
+
+export async function writeAtomically(file: string, text: string, mode = 0o644): Promise<void> {
+  // With a leading dot, so that whatever runs or reads every file of the folder passes it over.
+  const partial = path.join(path.dirname(file), `.${path.basename(file)}.partial`);
+  try {
+    const handle = await open(partial, 'w', 0o600);
+    try {
+      await handle.writeFile(text);
+      await handle.chmod(mode);
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    await rename(partial, file);
+    await syncFolder(path.dirname(file));
+  } catch (error) {
+    await rm(partial, { force: true }).catch(() => undefined);
+    throw new Error(`cannot write ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+export async function syncFolder(folder: string): Promise<void> {
+  const handle = await open(folder);
+  await handle.sync().finally(() => handle.close());
+}
+
+/** Gives nothing for a file that is not there. One that is damaged, or from a later release, is never guessed at. */
+export async function readStored<T>(file: string, version: number, schema: z.ZodType<T>): Promise<T | undefined> {
+  let stored: unknown;
+  try {
+    stored = JSON.parse(await readFile(file, 'utf8'));
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw new Error(`cannot read ${file}: ${messageOf(error)}`, { cause: error });
+  }
+  const found: unknown = Reflect.get(Object(stored), 'version');
+  if (typeof found === 'number' && found > version) {
+    throw new Error(`${file} has format ${found}, from a later release of Fairlead; this one reads up to ${version}`);
+  }
+  const result = schema.safeParse(stored);
+  if (result.success) return result.data;
+  throw new Error(
+    `${file} is damaged at ${result.error.issues[0]?.path.join('.') || 'its start'}: restore it, or move it away`,
+  );
+}
