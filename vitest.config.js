@@ -11,7 +11,7 @@ export default defineConfig({
           exclude: ['test/long/**'],
           testTimeout: 180_000,
           hookTimeout: 180_000,
-          expect: { poll: { timeout: 20_000, interval: 25 } },
+          expect: { poll: { timeout: 60_000, interval: 25 } },
         },
       },
     ],

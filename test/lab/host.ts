@@ -1,14 +1,12 @@
 /** Throwaway hosts: each is a network namespace that ends with the test that made it. */
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
+import { thisMachine, type Machine } from './machine.ts';
 import { need, Process } from './process.ts';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const BINARY = path.resolve(process.env.FAIRLEAD_BINARY ?? path.join(ROOT, 'dist/fairlead.js'));
-
-const rootless = process.getuid!() !== 0;
 
 interface RunOptions {
   input?: string;
@@ -17,19 +15,24 @@ interface RunOptions {
 
 export class Host {
   /** A scratch folder: the working directory of every command, with the state folder inside. */
-  readonly dir = mkdtempSync(path.join(tmpdir(), 'fairlead-'));
-  readonly stateDir = path.join(this.dir, 'state');
+  readonly dir: string;
+  readonly stateDir: string;
+  readonly #machine: Machine;
   readonly #holder: Process;
   readonly #processes: Process[] = [];
 
   /** Use `bareHost`, `standardHost` or `connect`. */
-  constructor(neighbour?: Host) {
+  constructor(neighbour?: Host, machine = thisMachine) {
     need('ip', 'iproute2');
     need('nsenter', 'util-linux');
+    this.#machine = machine;
+    this.dir = mkdtempSync(path.join(machine.scratch, 'fairlead-'));
+    this.stateDir = path.join(this.dir, 'state');
     // Without root, hosts that share a cable must share a user namespace.
-    const outer = neighbour ? neighbour.enter : rootless ? ['unshare', '--user', '--map-root-user'] : [];
+    const outer = neighbour ? neighbour.enter : machine.rootless ? ['unshare', '--user', '--map-root-user'] : [];
     // The namespace lasts as long as `cat`, which ends when the test's process does.
-    this.#holder = new Process([...outer, 'unshare', '--net', 'sh', '-c', 'ip link set lo up && echo up && exec cat']);
+    const hold = 'ip link set lo up && echo up && exec cat';
+    this.#holder = new Process([...outer, 'unshare', '--net', 'sh', '-c', hold], {}, machine);
     onTestFinished(async () => {
       await Promise.all([...this.#processes, this.#holder].map((started) => started.stop('SIGKILL')));
       rmSync(this.dir, { recursive: true, force: true });
@@ -43,15 +46,16 @@ export class Host {
 
   /** The words that put a command on this host. They exec it, so its process ID is theirs. */
   get enter() {
-    const user = rootless ? ['--user', '--preserve-credentials'] : [];
+    const user = this.#machine.rootless ? ['--user', '--preserve-credentials'] : [];
     return ['nsenter', '--target', String(this.#holder.pid), ...user, '--net'];
   }
 
   start(command: string[], { env }: RunOptions = {}) {
-    const started = new Process([...this.enter, ...command], {
+    const options = {
       cwd: this.dir,
       env: { ...process.env, SSH_CONNECTION: undefined, FAIRLEAD_STATE_DIR: this.stateDir, ...env },
-    });
+    };
+    const started = new Process([...this.enter, ...command], options, this.#machine);
     this.#processes.push(started);
     return started;
   }
@@ -95,12 +99,13 @@ export class Host {
     mkdirSync(path.dirname(file), { recursive: true });
     writeFileSync(path.join(this.dir, '.partial'), text);
     renameSync(path.join(this.dir, '.partial'), file);
+    this.#machine.saved?.(file);
     return file;
   }
 
   /** Makes another host, and a cable from this host's interface `dev` to its `eth0`. */
   async connect(dev: string, ownAddresses: string[], peerAddresses: string[]) {
-    const peer = await new Host(this).ready();
+    const peer = await new Host(this, this.#machine).ready();
     await this.sh(`ip link add ${dev} type veth peer name eth0 netns ${peer.#holder.pid}`);
     await Promise.all([this.sh(configure(dev, ownAddresses)), peer.sh(configure('eth0', peerAddresses))]);
     return peer;
@@ -113,13 +118,13 @@ function configure(dev: string, addresses: string[]) {
 }
 
 /** A host with only its loopback interface. */
-export function bareHost() {
-  return new Host().ready();
+export function bareHost(machine = thisMachine) {
+  return new Host(undefined, machine).ready();
 }
 
 /** A host with 192.0.2.10/24 and 2001:db8::10/64 on eth0, and 198.18.0.10/24 and 2001:db8:1::10/64 on eth1. */
-export async function standardHost() {
-  const host = await bareHost();
+export async function standardHost(machine = thisMachine) {
+  const host = await bareHost(machine);
   await host.sh(`
     echo 1 >/proc/sys/net/ipv6/conf/default/addr_gen_mode # No link-local addresses, whose routes would appear late.
     for n in 0 1; do ip link add eth$n type veth peer name far$n; ip link set far$n up; done

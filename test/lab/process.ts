@@ -1,5 +1,6 @@
-import { spawn, spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { expect } from 'vitest';
+import { thisMachine } from './machine.ts';
 
 export interface Result {
   status: number | null;
@@ -21,8 +22,8 @@ export class Process {
   readonly child: ChildProcess;
   readonly done: Promise<Result>;
 
-  constructor([program, ...args]: string[], options: SpawnOptions = {}) {
-    this.child = spawn(program, args, options);
+  constructor([program, ...args]: string[], options: SpawnOptions = {}, machine = thisMachine) {
+    this.child = machine.spawn(program, args, options);
     this.child.stdout?.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr?.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     this.child.stdin?.on('error', () => {}); // It may exit without reading its input.
