@@ -1,9 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
+const expect = { poll: { timeout: 60_000, interval: 25 } };
+
 export default defineConfig({
   test: {
+    // A test on a host also keeps Fairlead, HAProxy or a guest busy.
+    maxWorkers: 2,
     projects: [
-      { test: { name: 'unit', include: ['src/**/*.test.ts'], testTimeout: 30_000 } },
+      { test: { name: 'unit', include: ['src/**/*.test.ts', 'scripts/**/*.test.js'], testTimeout: 30_000 } },
       {
         test: {
           name: 'integration',
@@ -11,7 +15,17 @@ export default defineConfig({
           exclude: ['test/long/**'],
           testTimeout: 180_000,
           hookTimeout: 180_000,
-          expect: { poll: { timeout: 60_000, interval: 25 } },
+          expect,
+        },
+      },
+      {
+        test: {
+          name: 'long',
+          include: ['test/long/**/*.test.ts'],
+          fileParallelism: false,
+          testTimeout: 1_800_000,
+          hookTimeout: 180_000,
+          expect,
         },
       },
     ],

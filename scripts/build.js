@@ -1,14 +1,15 @@
 // Bundles the program into dist/. Each command is a chunk of its own, so it loads only what it uses.
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { ROOT } from './checkout.js';
+import { notices } from './notices.js';
 
-const root = path.resolve(import.meta.dirname, '..');
-const outdir = path.resolve(root, process.argv[2] ?? 'dist');
+const outdir = path.resolve(ROOT, process.argv[2] ?? 'dist');
 
 rmSync(path.join(outdir, 'chunks'), { recursive: true, force: true });
-await build({
-  absWorkingDir: root,
+const { metafile } = await build({
+  absWorkingDir: ROOT,
   entryPoints: { fairlead: 'src/cli/main.ts' },
   outdir,
   chunkNames: 'chunks/[name]-[hash]',
@@ -22,6 +23,8 @@ await build({
   banner: {
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
   },
+  metafile: true,
   logLevel: 'warning',
 });
 chmodSync(path.join(outdir, 'fairlead.js'), 0o755);
+writeFileSync(path.join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(metafile));

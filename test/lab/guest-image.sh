@@ -6,15 +6,24 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/fairlead
 image=$cache/guest-$(cat "$0" "$init" | sha256sum | cut -c1-12)
 PATH=$PATH:/usr/sbin:/sbin
 
+# Package lists of its own are current, and take no root to update.
+apt() {
+  tool=$1
+  shift
+  "apt-$tool" -o Dir::State::Lists="$PWD/apt/lists" -o Dir::Cache="$PWD/apt" -o APT::Sandbox::User="$(id -un)" "$@"
+}
+
 build() {
-  kernel=$(apt-cache depends linux-image-amd64 | awk '/Depends: linux-image/ { print $2; exit }')
+  mkdir -p apt/lists/partial
+  apt get update -qq || true # One unreachable repository need not be the one with the kernel.
+  kernel=$(apt cache depends linux-image-amd64 | awk '/Depends: linux-image/ { print $2; exit }')
   if [ -z "$kernel" ]; then
-    echo "apt knows no linux-image-amd64. The guest needs Debian on x86-64, after apt-get update." >&2
+    echo "apt knows no linux-image-amd64. The guest needs Debian on x86-64." >&2
     exit 1
   fi
   echo "Downloading $kernel and busybox-static into $image, for the VLAN tests' guest."
   # Unpacked, not installed: this machine's /boot and its own busybox stay as they are.
-  apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$kernel" busybox-static
+  apt get download -qq "$kernel" busybox-static
   mkdir -p root/usr/lib root/usr/bin initramfs/bin initramfs/host initramfs/modules
   ln -s usr/lib usr/bin root/
   for package in *.deb; do dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C root; done
@@ -30,7 +39,7 @@ build() {
     basename "$module"
   done >initramfs/order
   (cd initramfs && find . | bin/busybox cpio -o -H newc) >initrd
-  rm -r initramfs ./*.deb
+  rm -r apt initramfs ./*.deb
 }
 
 mkdir -p "$cache"

@@ -57,7 +57,7 @@ export class Guest implements Machine {
 
   constructor() {
     need('qemu-system-x86_64', 'qemu-system-x86');
-    need('depmod', 'kmod');
+    need('kmod', 'kmod');
     const image = execFileSync('sh', [path.join(import.meta.dirname, 'guest-image.sh')], { encoding: 'utf8' }).trim();
     this.scratch = mkdtempSync(path.join(tmpdir(), 'fairlead-guest-'));
     const consoleFile = path.join(this.scratch, 'console');

@@ -1,6 +1,6 @@
 /** Hosts that can have VLANs, whether or not this machine's kernel can. */
 import { afterAll } from 'vitest';
-import { kernelHasVlans } from '../../scripts/vlan-support.js';
+import { kernelHasVlans } from '../../scripts/namespaces.js';
 import { Guest } from './guest-machine.ts';
 import { standardHost } from './host.ts';
 

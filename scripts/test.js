@@ -1,0 +1,65 @@
+// npm test: sets up, and then runs every check. With a suite's name it runs only that; further arguments go to vitest.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { ROOT } from './checkout.js';
+import { fail } from './failure.js';
+import { kernelHasVlans, requireNamespaces } from './namespaces.js';
+import { changesSince, ownNetwork } from './own-network.js';
+import { BASH, GIT, GUEST, NETWORK } from './setup/programs.js';
+import { setUp } from './setup/set-up.js';
+import { installPrograms } from './setup/system-packages.js';
+
+const CHECKS = { lint: ['eslint', '.'], format: ['prettier', '--check', '.'], types: ['tsc'] };
+const SUITES = ['unit', 'integration', 'long'];
+
+const outcome = (ok) => ({ passed: Number(ok), failed: Number(!ok) });
+
+function runTool(title, [tool, ...args]) {
+  console.log(`\n── ${title}`);
+  return spawnSync(path.join(ROOT, 'node_modules/.bin', tool), args, { cwd: ROOT, stdio: 'inherit' }).status === 0;
+}
+
+function runSuite(suite, args) {
+  const file = path.join(ROOT, `node_modules/.cache/vitest-${process.pid}.json`);
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${file}`];
+  const ok = runTool(`${suite} tests`, ['vitest', 'run', '--project', suite, ...reporters, ...args]);
+  if (!existsSync(file)) return outcome(ok);
+  const { numPassedTests, numFailedTests } = JSON.parse(readFileSync(file, 'utf8'));
+  rmSync(file);
+  // A file that does not load fails the run, but no test.
+  return { passed: numPassedTests, failed: Math.max(numFailedTests, Number(!ok)) };
+}
+
+async function setUpHosts() {
+  await setUp([...NETWORK, BASH, GIT]);
+  requireNamespaces();
+  if (kernelHasVlans()) return;
+  console.log('This kernel has no 802.1Q, so the VLAN tests run in a QEMU guest.');
+  await installPrograms(GUEST);
+  // Done here, so that a slow download does not count against a test's time.
+  const { status } = spawnSync('sh', [path.join(ROOT, 'test/lab/guest-image.sh')], { stdio: ['ignore', 'ignore', 2] });
+  if (status !== 0) fail("Cannot prepare the guest's kernel.");
+}
+
+const [only, ...vitestArgs] = process.argv.slice(2);
+if (only && !SUITES.includes(only)) fail(`Usage: npm test [-- ${SUITES.join('|')} [vitest arguments]]`);
+
+const usesHosts = only !== 'unit';
+await (usesHosts ? setUpHosts() : setUp([]));
+const network = usesHosts ? ownNetwork() : undefined;
+
+const results = new Map();
+if (!only) for (const [name, command] of Object.entries(CHECKS)) results.set(name, outcome(runTool(name, command)));
+for (const suite of only ? [only] : ['unit', 'integration']) results.set(`${suite} tests`, runSuite(suite, vitestArgs));
+if (network) {
+  const changes = changesSince(network);
+  if (changes.length > 0) console.log(`\nThis machine's own network has changed:\n${changes.join('\n')}`);
+  results.set("this machine's network is as before", outcome(changes.length === 0));
+}
+
+console.log();
+for (const [name, { failed }] of results) console.log(`${failed ? '✗' : '✓'} ${name}`);
+const total = (key) => [...results.values()].reduce((sum, result) => sum + result[key], 0);
+console.log(`\n${total('passed')} passed, ${total('failed')} failed`);
+process.exitCode = total('failed') === 0 ? 0 : 1;
