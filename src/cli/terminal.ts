@@ -28,23 +28,23 @@ export function printWarnings(warnings: readonly Diagnostic[]): void {
 }
 
 /** Where the answer to a question would come from. When the manifests came through standard input, it is not that. */
-export function keyboard(stdinIsInput: boolean): NodeJS.ReadableStream | undefined {
+export function keyboard(stdinIsInput: boolean): ReadStream | undefined {
   if (!process.stderr.isTTY) return undefined;
   if (!stdinIsInput) return process.stdin.isTTY ? process.stdin : undefined;
   try {
-    return new ReadStream(openSync('/dev/tty', 'r')).unref();
+    return new ReadStream(openSync('/dev/tty', 'r'));
   } catch {
     return undefined; // The process has no controlling terminal.
   }
 }
 
-/** Anything but yes is no, the end of the input too. */
-export async function confirm(input: NodeJS.ReadableStream, question: string): Promise<boolean> {
-  if (input instanceof ReadStream) input.ref();
+/** Anything but yes is no, the end of the input too. It closes the input. */
+export async function confirm(input: ReadStream, question: string): Promise<boolean> {
   process.stderr.write(`${question} [y/N] `);
   const lines = createInterface({ input });
   const answer = await lines[Symbol.asyncIterator]().next();
   lines.close();
+  input.destroy();
   return answer.done !== true && /^y(es)?$/i.test(answer.value.trim());
 }
 

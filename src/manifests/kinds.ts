@@ -46,7 +46,9 @@ function isMeant(known: KnownKind, group: string, kind: string): boolean {
   const builtIn = !group.includes('.') || group.endsWith('k8s.io');
   const ours = KINDS.some((other) => other.apiVersion !== 'v1' && isNearGroup(group, other));
   if (nearest(kind, [known.kind]) === undefined) return false;
-  return !known.namespaced || isNearGroup(group, known) || (kind === known.kind && (builtIn || ours));
+  if (isNearGroup(group, known)) return true;
+  if (known.namespaced) return kind === known.kind && (builtIn || ours);
+  return kind.toLowerCase() === known.kind.toLowerCase() || builtIn || group.includes('deckhouse');
 }
 
 function recogniseObject(apiVersion: unknown, kind: string): Recognition {

@@ -30,5 +30,3 @@ export function createLogger({ level, format, write }: LogOptions): Logger {
     { write: format === 'json' ? write : writeText },
   );
 }
-
-export { messageOf } from './errors.ts';

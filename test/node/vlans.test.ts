@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { vlanHost } from '../lab/guest.ts';
+import { apply, routesIn, ruleLines, run } from '../lab/routing.ts';
+
+async function vlansOf(host) {
+  return (await host.ip('-d link show type vlan'))
+    .filter(({ ifname }) => ifname)
+    .map(({ ifname, link, linkinfo: { info_data: tag }, ifalias, flags }) =>
+      [ifname, 'on', link, tag.protocol, tag.id, ifalias, flags.includes('UP') ? 'up' : 'down']
+        .filter(Boolean)
+        .join(' '),
+    )
+    .sort();
+}
+
+test("a config in the shape of ipruler's own example applies, settles and is cleaned up", async () => {
+  const host = await vlanHost();
+  const config = {
+    rules: [{ from: '192.168.1.0/24', table: 100 }],
+    settings: { 'table-hard-sync': [100, 200] },
+    routes: [
+      {
+        to: '10.0.0.0/8',
+        via: '192.168.1.1',
+        table: 100,
+        dev: 'eth0',
+        protocol: 'static',
+        'on-link': true,
+        scope: 'global',
+      },
+    ],
+    vlans: [{ name: 'vlan10', link: 'eth0', id: 10, protocol: '802.1q' }],
+  };
+  await apply(host, config);
+  expect(await vlansOf(host)).toEqual(['vlan10 on eth0 802.1Q 10 fairlead:218 up']);
+  expect(await routesIn(host)).toEqual(['10.0.0.0/8 via 192.168.1.1 dev eth0 proto 4']);
+  expect(await ruleLines(host)).toEqual(['32000: from 192.168.1.0/24 lookup 100 proto 218']);
+  expect((await apply(host, config)).stdout).toBe('No changes.\n');
+  await host.fairlead('cleanup');
+  expect([await vlansOf(host), await routesIn(host), await ruleLines(host)]).toEqual([[], [], []]);
+});
+
+test('a changed ID recreates our VLAN with its addresses, its routes and the VLANs on it, and a rename frees its tag', async () => {
+  const host = await vlanHost();
+  const config = (id, routes, inner = 'inner') => ({
+    vlans: [
+      { name: inner, link: 'v11', id: 5 },
+      { name: 'v11', link: 'eth0', id, protocol: '802.1ad' },
+    ],
+    routes: [{ to: '10.1.0.0/16', dev: inner, table: 100 }, ...routes],
+  });
+  const throughGateway = [{ to: 'default', via: '203.0.113.1', table: 100 }];
+  await apply(host, config(11, []));
+  await host.sh(
+    'ip link set v11 mtu 1400; ip address add 203.0.113.10/24 dev v11; ip route add default via 203.0.113.1 table 100 proto 218',
+  );
+  await apply(host, config(12, throughGateway, 'renamed'));
+  expect(await vlansOf(host)).toEqual([
+    'renamed on v11 802.1Q 5 fairlead:218 up',
+    'v11 on eth0 802.1ad 12 fairlead:218 up',
+  ]);
+  expect(await routesIn(host)).toEqual([
+    '10.1.0.0/16 dev renamed proto 218',
+    'default via 203.0.113.1 dev v11 proto 218',
+  ]);
+  expect(await host.ip('-4 address show v11')).toMatchObject([
+    { mtu: 1400, addr_info: [{ local: '203.0.113.10', prefixlen: 24 }] },
+  ]);
+  await apply(host, config(12, throughGateway));
+  expect(await vlansOf(host)).toEqual([
+    'inner on v11 802.1Q 5 fairlead:218 up',
+    'v11 on eth0 802.1ad 12 fairlead:218 up',
+  ]);
+});
+
+test('a foreign link of the same name or tag is a conflict, only an equal VLAN is adopted, and a foreign link on ours keeps it', async () => {
+  const host = await vlanHost();
+  await host.sh('for id in 11 12 13; do ip link add link eth0 name v$id type vlan id $id; done');
+  const vlans = [
+    { name: 'v11', link: 'eth0', id: 11 },
+    { name: 'v12', link: 'eth0', id: 22 },
+    { name: 'mine', link: 'eth0', id: 13 },
+  ];
+  const [{ ifindex }] = await host.ip('link show v11');
+  const { stderr } = await apply(host, { vlans }, '--adopt', 1);
+  expect(stderr).toMatch(/not ours has the name v12\n.*v13 already has this ID/);
+  expect(await host.ip('link show v11')).toMatchObject([{ ifindex }]);
+  await host.sh('ip link add link v11 name theirs type vlan id 7');
+  expect((await apply(host, { vlans: [] }, '', 1)).stderr).toMatch(/theirs is stacked on it/);
+  expect(await vlansOf(host)).toEqual([
+    'theirs on v11 802.1Q 7 down',
+    'v11 on eth0 802.1Q 11 fairlead:218 up',
+    'v12 on eth0 802.1Q 12 down',
+    'v13 on eth0 802.1Q 13 down',
+  ]);
+});
+
+test('run makes a VLAN when its parent appears, and again, with its routes, when it is deleted or set down', async () => {
+  const host = await vlanHost();
+  await run(host, {
+    vlans: [{ name: 'v11', link: 'late0', id: 11 }],
+    routes: [{ to: '10.1.0.0/16', dev: 'v11', table: 100 }],
+  });
+  for (const disturbance of [
+    'ip link add late0 type veth peer name late1; ip link set late0 up',
+    'ip link del v11',
+    'ip link set v11 down',
+  ]) {
+    await host.sh(disturbance);
+    await expect.poll(() => routesIn(host)).toEqual(['10.1.0.0/16 dev v11 proto 218']);
+  }
+  expect(await vlansOf(host)).toEqual(['v11 on late0 802.1Q 11 fairlead:218 up']);
+});
