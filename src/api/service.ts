@@ -2,15 +2,27 @@
 import * as z from 'zod';
 import { boolean, integer, ipAddress, objectMeta, oneOf, quote } from './fields.ts';
 import { familyOf, parseIp } from './ip.ts';
+import { nearest } from './near-miss.ts';
+
+/** Ignores unknown fields, but not a near miss of an absent one: `endpionts` would read as "no endpoints". */
+function openObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> {
+  const fields = Object.keys(shape);
+  return z.preprocess((value) => {
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    const absent = fields.filter((field) => !(field in value));
+    return Object.fromEntries(Object.entries(value).filter(([key]) => fields.includes(key) || nearest(key, absent)));
+  }, z.strictObject(shape));
+}
 
 const portNumber = integer(1, 65_535);
 
-const port = z.object({
+const portFields = {
   name: z.string().optional(),
   port: portNumber,
   protocol: oneOf(['TCP', 'UDP', 'SCTP']).optional(),
   appProtocol: z.string().optional(),
-});
+};
+const port = openObject(portFields);
 
 const targetRef = z.object({ kind: z.string().optional(), name: z.string().optional() });
 
@@ -21,45 +33,48 @@ export const serviceSchema = z.object({
   spec: z.object({ clusterIP: z.string().optional(), ports: z.array(port).optional() }).optional(),
 });
 
-const sliceEndpoint = z.object({
+const sliceEndpoint = openObject({
   addresses: z.array(z.string()),
-  conditions: z
-    .object({ ready: boolean().optional(), serving: boolean().optional(), terminating: boolean().optional() })
-    .optional(),
+  conditions: openObject({
+    ready: boolean().optional(),
+    serving: boolean().optional(),
+    terminating: boolean().optional(),
+  }).optional(),
   targetRef: targetRef.optional(),
 });
 
-export const endpointSliceSchema = z
-  .object({
-    apiVersion: z.literal('discovery.k8s.io/v1'),
-    kind: z.literal('EndpointSlice'),
-    metadata: objectMeta,
-    addressType: oneOf(['IPv4', 'IPv6', 'FQDN']),
-    // An API server sends null for an empty list here.
-    endpoints: z.preprocess((value) => value ?? undefined, z.array(sliceEndpoint).optional()).optional(),
-    ports: z
-      .preprocess((value) => value ?? undefined, z.array(port.extend({ port: portNumber.optional() })).optional())
-      .optional(),
-  })
-  .check(({ value: { addressType, endpoints = [] }, issues }) => {
-    if (addressType === 'FQDN') return;
-    for (const [i, { addresses }] of endpoints.entries()) {
-      for (const [j, text] of addresses.entries()) {
-        const address = parseIp(text);
-        if (address !== undefined && `IPv${familyOf(address)}` === addressType) continue;
-        const message = `must be an ${addressType} address, as addressType says, not ${quote(text)}`;
-        issues.push({ code: 'custom', path: ['endpoints', i, 'addresses', j], message, input: text });
-      }
+export const endpointSliceSchema = openObject({
+  apiVersion: z.literal('discovery.k8s.io/v1'),
+  kind: z.literal('EndpointSlice'),
+  metadata: objectMeta,
+  addressType: oneOf(['IPv4', 'IPv6', 'FQDN']),
+  // An API server sends null for an empty list here.
+  endpoints: z.preprocess((value) => value ?? undefined, z.array(sliceEndpoint).optional()).optional(),
+  ports: z
+    .preprocess(
+      (value) => value ?? undefined,
+      z.array(openObject({ ...portFields, port: portNumber.optional() })).optional(),
+    )
+    .optional(),
+}).check(({ value: { addressType, endpoints = [] }, issues }) => {
+  if (addressType === 'FQDN') return;
+  for (const [i, { addresses }] of endpoints.entries()) {
+    for (const [j, text] of addresses.entries()) {
+      const address = parseIp(text);
+      if (address !== undefined && `IPv${familyOf(address)}` === addressType) continue;
+      const message = `must be an ${addressType} address, as addressType says, not ${quote(text)}`;
+      issues.push({ code: 'custom', path: ['endpoints', i, 'addresses', j], message, input: text });
     }
-  });
+  }
+});
 
-export const endpointsSchema = z.object({
+export const endpointsSchema = openObject({
   apiVersion: z.literal('v1'),
   kind: z.literal('Endpoints'),
   metadata: objectMeta,
   subsets: z
     .array(
-      z.object({
+      openObject({
         addresses: z.array(z.object({ ip: ipAddress(), targetRef: targetRef.optional() })).optional(),
         ports: z.array(port).optional(),
       }),
