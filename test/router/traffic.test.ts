@@ -103,6 +103,10 @@ test("OpenShift's sticky cookie keeps a client on its pod, also at weight 0, unt
   expect(await tally(site.client, 'app.example.com', 20)).toEqual({ b: 20 });
   expect(await tally(site.client, 'app.example.com', 20, { cookie })).toEqual({ a: 20 });
   expect((await site.client.get('app.example.com', { cookie })).headers).not.toHaveProperty('set-cookie');
+  const lines = [...cookie.split('; '), 'z=3'].map((each) => `Cookie: ${each}\r\n`).join('');
+  const split = await site.client.raw(`GET / HTTP/1.1\r\nHost: app.example.com\r\n${lines}Connection: close\r\n\r\n`);
+  expect(split).toContain('"name":"a"');
+  expect(split).not.toMatch(/^set-cookie/im);
 
   site.write(rest);
   await expect.poll(() => site.client.who('app.example.com', { cookie })).toBe('b');

@@ -107,6 +107,8 @@ const STICKY_COOKIE = String.raw`
   # A server that is added live cannot have a cookie option, so its name is the cookie's value.
   http-request set-var(txn.cookie) var(txn.route),field(2,|)
   http-request set-var(txn.cookies) req.fhdr(cookie)
+  # That is the last line only, and a proxy in front may pass HTTP/2's cookies on as a line each.
+  http-request set-var(txn.cookies) 'req.hdrs,regsub("(?:cookie: *(.*)|.*)\n",";\1",gi),regsub("\r","",g)' if { req.fhdr_cnt(cookie) gt 1 }
   http-request set-var(txn.sticky) 'var(txn.cookie),concat(;,txn.cookies),regsub("^([^;]+);(?:.*; *)?\1=([0-9a-f]{32}).*$","\2")' if { var(txn.cookies) -m found }
   acl stuck srv_name,strcmp(txn.sticky) eq 0
   http-response add-header Set-Cookie "%[var(txn.cookie)]=%[srv_name]; path=/; HttpOnly" unless stuck
