@@ -41,6 +41,16 @@ export function enableHealthCheck(backend: string, server: string): Command {
   return { words: ['enable', 'health', `${backend}/${server}`] };
 }
 
+/** The server stays as its last check left it, so one that was down would be down for good. */
+export function disableHealthCheck(backend: string, server: string): Command {
+  return { words: ['disable', 'health', `${backend}/${server}`] };
+}
+
+/** Gives it full health, which a check that is still under way cannot use up. */
+export function markServerUp(backend: string, server: string): Command {
+  return { words: ['set', 'server', `${backend}/${server}`, 'health', 'up'] };
+}
+
 export function addMapEntry(map: string, key: string, value: string): Command {
   return { words: ['add', 'map', map, key, value] };
 }
@@ -68,6 +78,10 @@ export function setFrontendMaxconn(frontend: string, maxconn: number): Command {
 }
 
 export const SHOW_INFO: Command = { words: ['show', 'info'], success: /^Pid: \d+$/m };
+
+/** Both replies list at least the connection that asks. */
+export const SHOW_STREAMS: Command = { words: ['show', 'sess'], success: / fe=GLOBAL / };
+export const SHOW_FILES: Command = { words: ['show', 'fd'], success: / fe=GLOBAL / };
 
 export const SHOW_BACKEND_STATS: Command = { words: ['show', 'stat', '-1', '2', '-1'], success: /^# pxname,/ };
 

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { closeSync, existsSync, openSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasOnlySilentClients, readClients } from './activity.ts';
 import { SHOW_INFO } from './commands.ts';
 import { RuntimeSocket } from './runtime.ts';
 import { explainStartFailure } from './start-failure.ts';
@@ -11,6 +12,10 @@ import { explainStartFailure } from './start-failure.ts';
 const OUTPUT_KEPT = 16_384;
 /** The socket is bound before HAProxy is ready to answer, and a large configuration takes long on a busy machine. */
 const START_TIMEOUT_MS = 120_000;
+/** How long a stop waits for the first byte on a connection, which may have opened just before. */
+const SILENCE_GRACE_MS = 500;
+const STOP_POLL_MS = 20;
+const DRAIN_POLL_MS = 500;
 
 export interface Launch {
   readonly binary: string;
@@ -30,6 +35,10 @@ export class HaproxyProcess {
   readonly #child: ChildProcess;
   readonly #launch: Omit<Launch, 'predecessor'>;
   readonly #socketPath: string;
+  /** Open throughout a drain, since a stopping HAProxy takes no new connection on its socket. */
+  readonly #drainSocket: RuntimeSocket;
+  readonly #stopRequest = new AbortController();
+  #draining: Promise<string> | undefined;
   #output = '';
   #running = true;
 
@@ -52,6 +61,7 @@ export class HaproxyProcess {
     const folder = openSync(dir, 'r');
     this.#socketPath = `/proc/self/fd/${folder}/${socketFile}`;
     this.runtime = new RuntimeSocket(this.#socketPath);
+    this.#drainSocket = new RuntimeSocket(this.#socketPath);
 
     // Both children get sessions of their own, so that Ctrl-C on a terminal leaves the stopping to this process.
     const args = ['-db', '-f', configFile, ...(predecessor ? ['-x', predecessor.#launch.socketFile] : [])];
@@ -78,6 +88,7 @@ export class HaproxyProcess {
     this.ended = Promise.allSettled([once(child, 'close')]).then(async () => {
       this.#running = false;
       this.runtime.close();
+      this.#drainSocket.close();
       rmSync(path.join(dir, socketFile), { force: true });
       closeSync(folder);
       if (watchdog.exitCode === null && watchdog.signalCode === null) {
@@ -105,16 +116,53 @@ export class HaproxyProcess {
     return answer.status === 'fulfilled';
   }
 
-  /** Stops listening, closes idle connections, and ends when the last request has. */
+  /** Stops listening, closes idle connections, and ends when the last connection has. */
   drain(): Promise<string> {
     this.runtime.close();
-    this.#child.kill('SIGUSR1');
-    return this.ended;
+    return (this.#draining ??= this.#running ? this.#drain() : this.ended);
+  }
+
+  /** A drain that does not wait for connections that have sent nothing, such as a browser's preconnect. */
+  stop(): Promise<string> {
+    this.#stopRequest.abort();
+    return this.drain();
   }
 
   kill(): Promise<string> {
     this.#child.kill('SIGKILL');
     return this.ended;
+  }
+
+  async #drain(): Promise<string> {
+    const [opened] = await Promise.allSettled([this.#drainSocket.run([SHOW_INFO])]);
+    this.#child.kill('SIGUSR1');
+    // If it cannot be watched, HAProxy still ends by itself, only later.
+    if (opened.status === 'fulfilled') await Promise.allSettled([this.#outwaitClients()]);
+    // This connection would keep it alive, like any other.
+    this.#drainSocket.close();
+    return this.ended;
+  }
+
+  /** Returns when no client is left. In a stop, it ends HAProxy once only silent ones are. */
+  async #outwaitClients(): Promise<void> {
+    const { signal } = this.#stopRequest;
+    let nextLook: number | undefined;
+    while (this.#running) {
+      const { stopping, connected } = await readClients(this.#drainSocket);
+      if (stopping && !connected) return;
+      const now = performance.now();
+      if (stopping) nextLook ??= now + SILENCE_GRACE_MS;
+      if (signal.aborted && nextLook !== undefined && now >= nextLook) {
+        if (await hasOnlySilentClients(this.#drainSocket)) {
+          // What HAProxy has already written to a socket, the kernel still delivers.
+          await this.kill();
+          return;
+        }
+        // A look lists every connection, so with many of them it is kept to a fifth of the time.
+        nextLook = now + 5 * (performance.now() - now);
+      }
+      await Promise.allSettled([signal.aborted ? sleep(STOP_POLL_MS) : sleep(DRAIN_POLL_MS, undefined, { signal })]);
+    }
   }
 
   async #ready(signal: AbortSignal): Promise<void> {

@@ -1,4 +1,7 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
 import path from 'node:path';
+import { buffer, text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { Client } from '../lab/client.ts';
 import { BINARY } from '../lab/host.ts';
@@ -35,6 +38,103 @@ test.for(['SIGTERM', 'Ctrl-C'])('%s drains requests in flight, and idle connecti
   expect((await fairlead.done).status).toBe(0);
   expect(performance.now() - released).toBeLessThan(3000);
   expect(isRunning(haproxy)).toBe(false);
+});
+
+async function stoppableSite(objects: (site) => object[] | Promise<object[]> = () => []) {
+  const site = await siteWithRoute();
+  const fairlead = await site.run([...site.objects, ...(await objects(site))], `${RUN} --drain-timeout 600s`);
+  return {
+    ...site,
+    fairlead,
+    /** Resolves once HAProxy has accepted the connection, as it has when a later one is answered. */
+    async open(bytes = '') {
+      const socket = await site.sockets.connect({ host: '127.0.0.1', port: 8080 });
+      socket.write(bytes);
+      await site.client.who('app.example.com');
+      return socket;
+    },
+    async beginStop() {
+      process.kill(fairlead.pid, 'SIGTERM');
+      await expect.poll(() => site.client.who('app.example.com').catch(String)).toMatch('ECONNREFUSED');
+    },
+    async endsPromptly() {
+      const since = performance.now();
+      expect((await fairlead.done).status).toBe(0);
+      expect(performance.now() - since).toBeLessThan(3000);
+    },
+  };
+}
+
+test.for(['current', 'replaced'])('a silent connection to the %s HAProxy does not hold up a stop', async (which) => {
+  const site = await stoppableSite();
+  await site.open();
+  if (which === 'replaced') {
+    site.write([...site.objects, Array.from({ length: 200 }, (_, i) => route(`r${i}`, `r${i}.example.com`, 'web'))]);
+    await site.fairlead.printed('HAProxy is reloaded');
+  }
+  const haproxies = site.fairlead.haproxies();
+  expect(haproxies).toHaveLength(which === 'replaced' ? 2 : 1);
+  await site.beginStop();
+  await site.endsPromptly();
+  expect(haproxies.filter(isRunning)).toEqual([]);
+});
+
+test('a connection that opened just before a stop still gets its answer', async () => {
+  const site = await stoppableSite();
+  const socket = await site.open();
+  await site.beginStop();
+  socket.write('GET / HTTP/1.1\r\nHost: app.example.com\r\n\r\n');
+  expect(await text(socket)).toMatch(/^HTTP\/1.1 200 /);
+  await site.endsPromptly();
+});
+
+/** Waits until a stop is past its grace: a second router, stopped later, has given up on its silent connection. */
+async function laterStop() {
+  const clock = await stoppableSite();
+  await clock.open();
+  return async () => {
+    await clock.beginStop();
+    await clock.endsPromptly();
+  };
+}
+
+test('a stop waits for a half-received request', async () => {
+  const [site, graceOver] = await Promise.all([stoppableSite(), laterStop()]);
+  await site.open();
+  const socket = await site.open('GET / HTTP/1.1\r\nHo');
+  await site.beginStop();
+  await graceOver();
+  socket.write('st: app.example.com\r\n\r\n');
+  expect(await text(socket)).toMatch(/^HTTP\/1.1 200 /);
+  await site.endsPromptly();
+});
+
+test('a stop waits for a websocket', async () => {
+  const [site, graceOver] = await Promise.all([stoppableSite(), laterStop()]);
+  await site.open();
+  const say = await site.client.websocket('app.example.com');
+  await site.beginStop();
+  await graceOver();
+  expect(await say('hello')).toBe('pod:hello');
+});
+
+// The smaller one fits in the kernel's buffers, so HAProxy ends before the client has read it.
+test.for([300_000, 30_000_000])('a stop cuts nothing from a stalled download of %i bytes', async (size) => {
+  const graceOver = await laterStop();
+  const site = await stoppableSite(async ({ sockets }) => {
+    const files = await sockets.listen({ host: '127.0.0.1', port: 0 });
+    const response = `HTTP/1.1 200 OK\r\nContent-Length: ${size}\r\n\r\n${'x'.repeat(size)}`;
+    files.on('connection', (socket) => socket.once('data', () => socket.end(response)));
+    return [service('files', files.address() as AddressInfo), route('files', 'files.example.com', 'files')];
+  });
+  await site.open();
+  const socket = await site.open('GET / HTTP/1.1\r\nHost: files.example.com\r\n\r\n');
+  await once(socket, 'readable');
+  await site.beginStop();
+  await graceOver();
+  const received = await buffer(socket);
+  expect(received.length - received.indexOf('\r\n\r\n') - 4).toBe(size);
+  await site.endsPromptly();
 });
 
 test('the drain timeout cuts a websocket that stays open', async () => {

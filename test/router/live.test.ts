@@ -67,6 +67,62 @@ test('a rollout under load fails no request, and moves kept-alive clients', asyn
   expect(fairlead.haproxies()).toEqual(before);
 });
 
+/** Each server that is in service, as `port up|down checked|unchecked`. */
+async function serversOf(site) {
+  const rows = (await ask(site, 'show servers state')).split('\n').map((row) => row.split(' '));
+  const ready = rows.filter((row) => row[6] === '0');
+  // A check's state has the bits 4 for enabled and 8 for paused.
+  const checks = (row) => ((Number(row[13]) & 12) === 4 ? 'checked' : 'unchecked');
+  return ready.map((row) => `${row[18]} ${row[5] === '2' ? 'up' : 'down'} ${checks(row)}`);
+}
+
+test('a Service with many routes scales between one pod and two in place', async () => {
+  const site = await newSite();
+  const [a, b] = await site.pods('a', 'b');
+  const routes = many('r', 70, 'web');
+  const fairlead = await site.run([service('web', a), routes]);
+  const before = fairlead.haproxies();
+  const backends = () => ask(site, 'show map routes.map');
+  const placed = await backends();
+  const endLoad = site.load('r0.example.com', ['a', 'b']);
+
+  for (const pods of [[a, b], [b], [a, b], [a], [b], [a, b], [a]]) {
+    site.write([service('web', ...pods), routes]);
+    const states = pods.map(({ port }) => `${port} up ${pods.length > 1 ? 'checked' : 'unchecked'}`);
+    await expect.poll(async () => (await serversOf(site)).sort()).toEqual(routes.flatMap(() => states).sort());
+    for (const { name } of pods) await site.answers('r69.example.com', name);
+  }
+  expect(await endLoad()).toEqual([]);
+  expect(await backends()).toBe(placed);
+  expect(fairlead.haproxies()).toEqual(before);
+});
+
+test.for(['at the start', 'live'])('a lone pod added %s is checked only while it has company', async (when) => {
+  const site = await newSite();
+  const [lone, other] = await site.pods('lone', 'other');
+  const witness = [service('pair', other, { ...other, address: '127.0.0.2' }), route('z', 'z.example.com', 'pair')];
+  const web = (...pods) => [service('web', ...pods), route('web', 'app.example.com', 'web'), ...witness];
+  const fairlead = await site.run(when === 'live' ? witness : web(lone));
+  const before = fairlead.haproxies();
+  site.write(web(lone));
+  await expect.poll(() => serversOf(site)).toContain(`${lone.port} up unchecked`);
+  // The first checks run in the order of the servers, and this one is the last.
+  await expect.poll(() => serversOf(site)).toContain(`${other.port} down checked`);
+  expect(lone.connections).toBe(0);
+
+  lone.stopListening();
+  site.write(web(lone, other));
+  await expect.poll(() => serversOf(site)).toContain(`${lone.port} down checked`);
+  expect(await site.client.who('app.example.com')).toBe('other');
+
+  site.write(web(lone));
+  await expect.poll(() => serversOf(site)).toContain(`${lone.port} up unchecked`);
+  const revived = await site.sockets.listen({ host: lone.address, port: lone.port });
+  revived.on('connection', (socket) => socket.once('data', () => socket.end('HTTP/1.1 204 No Content\r\n\r\n')));
+  expect(await site.client.who('app.example.com')).toBe(204);
+  expect(fairlead.haproxies()).toEqual(before);
+});
+
 test('the servers of pods that have gone are deleted, and such a pod can come back', async () => {
   const site = await newSite();
   const [a, b, c] = await site.pods('a', 'b', 'c');

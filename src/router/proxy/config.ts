@@ -7,6 +7,7 @@ import type { Slot } from './slot.ts';
 
 export const FRONTEND = 'public';
 export const CONNECT_TIMEOUT_MS = 5000;
+export const STATE_FILE = 'servers.state';
 export const PAGE_FILE = 'unavailable.html';
 
 export const PAGE = `<!doctype html>
@@ -34,6 +35,7 @@ function globalSection({ environment: { fileLimit, unprivilegedId }, socketFile 
   return `global
   stats socket unix@${socketFile} mode 600 level admin expose-fd listeners
   stats timeout 24d
+  server-state-file ${STATE_FILE}
   maxconn ${maxconn}
   # HAProxy counts a file for each health check, though few are open at once.
   no strict-limits
@@ -61,6 +63,7 @@ const DEFAULTS = `defaults
   retries 3
   option redispatch 1
   http-reuse safe
+  load-server-state-from-file global
 `;
 
 /** Canonical, and each once. */

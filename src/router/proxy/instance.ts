@@ -13,9 +13,10 @@ import {
 } from '../../haproxy/commands.ts';
 import type { Environment } from '../../haproxy/environment.ts';
 import { HaproxyProcess } from '../../haproxy/process.ts';
+import { renderServerState } from '../../haproxy/server-state.ts';
 import type { RouteChanges } from '../model.ts';
 import type { RouterSettings } from '../settings.ts';
-import { CONNECT_TIMEOUT_MS, FRONTEND, PAGE, PAGE_FILE, renderConfig } from './config.ts';
+import { CONNECT_TIMEOUT_MS, FRONTEND, PAGE, PAGE_FILE, renderConfig, STATE_FILE } from './config.ts';
 import type { Layout } from './layout.ts';
 import { MAP_FILE } from './prefixes.ts';
 
@@ -55,6 +56,7 @@ export class Instance {
     await mkdir(dir, { recursive: true, mode: 0o700 });
     await writeFile(path.join(dir, CONFIG_FILE), config);
     await writeFile(path.join(dir, MAP_FILE), layout.prefixes.render());
+    await writeFile(path.join(dir, STATE_FILE), renderServerState(layout.slots.flatMap((slot) => slot.unchecked())));
     await writeFile(path.join(dir, PAGE_FILE), PAGE);
     const earlierSockets = (await readdir(dir)).filter((file) => file.endsWith('.sock'));
     const launch = { binary, dir, configFile: CONFIG_FILE, socketFile, predecessor };

@@ -15,6 +15,7 @@ test('a route moves by filling its new slot, then pointing the map at it, then e
   expect(lines(layout.apply(new Map([['r', served('/', ['a'], { balance: 'roundrobin' })]]), 0))).toEqual([
     'add server roundrobin_0/a',
     'set server roundrobin_0/a state ready',
+    'set server roundrobin_0/a health up',
     'set map routes.map app.test/ roundrobin_0|c',
     'set server random_0/a state drain',
     'set server random_0/a state maint',
@@ -70,7 +71,10 @@ test('after any changes, the commands have left each path with its own route and
           } else if (verb === 'add') {
             expect(servers.has(target)).toBe(false);
             const weight = Number(words[words.indexOf('weight') + 1]);
-            servers.set(target, { weight, checked: words.includes('check'), state: 'maint' });
+            servers.set(target, { weight, checked: false, state: 'maint' });
+          } else if (noun === 'health') {
+            expect(servers.get(target)!.state).toBe('ready');
+            servers.get(target)!.checked = verb === 'enable';
           } else if (verb === 'set') {
             servers.get(target)![field] = field === 'weight' ? Number(value) : value;
           }

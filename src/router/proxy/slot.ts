@@ -1,5 +1,14 @@
 /** One pooled backend of a running HAProxy, and the commands that change its servers. */
-import { addServer, enableHealthCheck, setServerState, setServerWeight, type Command } from '../../haproxy/commands.ts';
+import {
+  addServer,
+  disableHealthCheck,
+  enableHealthCheck,
+  markServerUp,
+  setServerState,
+  setServerWeight,
+  type Command,
+} from '../../haproxy/commands.ts';
+import type { UncheckedServer } from '../../haproxy/server-state.ts';
 import type { Balance, ServedRoute, Server } from '../model.ts';
 
 interface Member {
@@ -11,12 +20,13 @@ interface Member {
 }
 
 /** The same words declare a server and add one live. Without the pool options a live one never reuses a connection. */
-function optionsOf({ server: { address, port, weight, http2, checked }, id }: Member): string[] {
+function optionsOf({ server: { address, port, weight, http2 }, id }: Member): string[] {
   return [
     address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`,
     ...`id ${id} weight ${weight} pool-max-conn -1 pool-purge-delay 5s`.split(' '),
     ...(http2 ? ['proto', 'h2'] : []),
-    ...(checked ? ['check', 'inter', '5s'] : []),
+    // A check cannot be added later, so every server has one, which is then switched on and off.
+    ...['check', 'inter', '5s'],
   ];
 }
 
@@ -34,13 +44,13 @@ export class Slot {
     return this.#members.size === 0;
   }
 
-  /** Whether it can be changed to serve `route`. Of a server's options, only the weight can change in place. */
+  /** Whether it can be changed to serve `route`. A server's protocol cannot change in place. */
   suits({ balance, servers }: ServedRoute): boolean {
     return (
       balance === this.balance &&
-      servers.every(({ name, http2, checked }) => {
+      servers.every(({ name, http2 }) => {
         const held = this.#members.get(name)?.server;
-        return !held || (held.http2 === http2 && held.checked === checked);
+        return !held || held.http2 === http2;
       })
     );
   }
@@ -57,6 +67,8 @@ export class Slot {
         this.#members.set(name, { server, id: held.id });
         if (held.server.weight !== weight) commands.push(setServerWeight(this.backend, name, weight));
         if (held.retiredAt !== undefined) commands.push(setServerState(this.backend, name, 'ready'));
+        // Only after `ready`: maintenance pauses a check, and its end resumes only one that is enabled.
+        if (held.server.checked !== server.checked) commands.push(...this.#switchCheck(server));
         continue;
       }
       do freeId++;
@@ -64,7 +76,8 @@ export class Slot {
       const member = { server, id: freeId };
       this.#members.set(name, member);
       commands.push(addServer(this.backend, name, optionsOf(member)), setServerState(this.backend, name, 'ready'));
-      if (server.checked) commands.push(enableHealthCheck(this.backend, name));
+      // Its check starts off. Full health is what the state file gives an unchecked server at a start.
+      commands.push((server.checked ? enableHealthCheck : markServerUp)(this.backend, name));
     }
     return commands;
   }
@@ -95,5 +108,17 @@ export class Slot {
   /** The `server` lines of a configuration that starts with this slot's servers. */
   declarations(): string[] {
     return [...this.#members].map(([name, member]) => `server ${name} ${optionsOf(member).join(' ')}`);
+  }
+
+  /** The servers whose declared check must be off from the start. */
+  unchecked(): UncheckedServer[] {
+    return [...this.#members.values()].flatMap(({ server, id }) =>
+      server.checked ? [] : [{ ...server, id, backend: this.backend }],
+    );
+  }
+
+  #switchCheck({ name, checked }: Server): Command[] {
+    if (checked) return [enableHealthCheck(this.backend, name)];
+    return [disableHealthCheck(this.backend, name), markServerUp(this.backend, name)];
   }
 }

@@ -92,7 +92,7 @@ export class Supervisor {
 
   async stop(): Promise<void> {
     const { drainTimeoutMs } = this.#site.settings;
-    const drainAll = (): Promise<unknown> => Promise.all([...this.#processes].map((process) => process.drain()));
+    const drainAll = (): Promise<unknown> => Promise.all([...this.#processes].map((process) => process.stop()));
     const deadline = setTimeout(() => {
       this.#log.warn(`Connections were still open after the drain timeout of ${drainTimeoutMs} ms, and are cut`);
       for (const process of this.#processes) void process.kill();
@@ -163,7 +163,7 @@ export class Supervisor {
     this.#pending.clear();
     try {
       const next = await Instance.start(this.#site, layout, responds ? old.process : undefined, signal);
-      if (signal.aborted) await next.process.drain();
+      if (signal.aborted) await next.process.stop();
       signal.throwIfAborted();
       this.#current = next;
     } catch (error) {
