@@ -10,7 +10,7 @@ const outdir = path.resolve(ROOT, process.argv[2] ?? 'dist');
 rmSync(path.join(outdir, 'chunks'), { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: ROOT,
-  entryPoints: { fairlead: 'src/cli/main.ts' },
+  entryPoints: { fairlead: 'src/cli/main.ts', 'parse-thread': 'src/manifests/parse-thread.ts' },
   outdir,
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -28,7 +28,9 @@ export function expected(what: string): (issue: { readonly input?: unknown }) =>
 
 /** Decimal or `0x` hexadecimal. A leading zero stays text, and so fails: YAML 1.1 reads `010` as 8, YAML 1.2 as 10. */
 function toInteger(value: unknown): unknown {
-  return typeof value === 'string' && /^(?:[-+]?(?:0|[1-9]\d*)|0x[\da-f]+)$/i.test(value) ? Number(value) : value;
+  return typeof value === 'string' && /^(?:[-+]?(?:0|[1-9]\d*)(?:\.0+)?|0x[\da-f]+)$/i.test(value)
+    ? Number(value)
+    : value;
 }
 
 export function integer(min: number, max: number): z.ZodType<number> {

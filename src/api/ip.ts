@@ -66,6 +66,11 @@ export function parseIp(text: string): Ip | undefined {
   return parseIpv4(text, text.length) ?? (text.includes(':') ? parseIpv6(text) : undefined);
 }
 
+/** An address as a socket reports it: IPv4 may be mapped into IPv6, and a link-local one has its zone. */
+export function parsePeerAddress(text: string): Ip | undefined {
+  return parseIp(text.replace(/%.*/, '').replace(/^::ffff:(?=\d+\.)/i, ''));
+}
+
 /** Reads `address/length`, or a bare address as a prefix of full length. Host bits are kept. */
 export function parsePrefix(text: string): Prefix | undefined {
   const slash = text.indexOf('/');

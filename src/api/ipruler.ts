@@ -61,4 +61,6 @@ export type IprulerSpec = z.infer<typeof iprulerConfigSchema>;
 export interface IprulerConfig extends IprulerSpec {
   readonly kind: 'IprulerConfig';
   readonly name: string;
+  /** The last key, if it has no value. ipruler reads that as an empty list, but it is also how a file breaks off. */
+  readonly bareLastKey?: string | undefined;
 }

@@ -1,5 +1,6 @@
 /** Parsers for the values of flags and variables. */
 import { InvalidArgumentError } from 'commander';
+import { formatIp, parseIp, parsePrefix, type Prefix } from '../api/ip.ts';
 import { PROTOCOLS } from '../netlink/entries.ts';
 import { nameIn } from '../node/describe.ts';
 
@@ -46,4 +47,44 @@ export function labelEdit(text: string): readonly [string, string | undefined] {
 export function notEmpty(text: string): string {
   if (text === '') throw new InvalidArgumentError('It may not be empty.');
   return text;
+}
+
+export function ipAddress(text: string): string {
+  const ip = parseIp(text.trim().replace(/^\[(.*)\]$/, '$1'));
+  if (ip === undefined) throw new InvalidArgumentError('It must be an IP address.');
+  return formatIp(ip);
+}
+
+export function prefix(text: string): Prefix {
+  const parsed = parsePrefix(text);
+  if (!parsed) throw new InvalidArgumentError('It must be a list of addresses or prefixes, such as 10.0.0.0/8.');
+  return parsed;
+}
+
+/** The host may be empty, as in `:9302`. */
+export function listenAddress(text: string): { host: string; port: number } {
+  const [, ipv6, host = '', port] = /^(?:\[([\w:.%-]+)\]|([\w.-]*)):(\d+)$/.exec(text.trim()) ?? [];
+  if (port === undefined) throw new InvalidArgumentError('It must be HOST:PORT, with an IPv6 address in brackets.');
+  return { host: ipv6 ?? host, port: wholeNumber(1, 65535)(port) };
+}
+
+export function hostAndPort(text: string): { host: string; port: number } {
+  const address = listenAddress(text);
+  if (address.host === '') throw new InvalidArgumentError('It needs a host before the port.');
+  return address;
+}
+
+export function truth(text: string): boolean {
+  if (/^(1|t|true|y|yes|on)$/i.test(text.trim())) return true;
+  if (/^(0|f|false|n|no|off)$/i.test(text.trim())) return false;
+  throw new InvalidArgumentError('It must be true or false.');
+}
+
+/** One of some words, in any letter case. */
+export function wordOf<Word extends string>(words: readonly Word[]): (text: string) => Word {
+  return (text) => {
+    const word = words.find((each) => each.toLowerCase() === text.trim().toLowerCase());
+    if (word === undefined) throw new InvalidArgumentError(`It must be one of ${words.join(', ')}.`);
+    return word;
+  };
 }

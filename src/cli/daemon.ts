@@ -1,35 +1,48 @@
-/** What every long-running command needs: a log, and a way to be stopped. */
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { createLogger, LOG_LEVELS, type LogFormat, type Logger, type LogLevel } from '../telemetry/log.ts';
+/** What every long-running command needs: a log, metrics, probes, and a way to be stopped. */
+import { Option, type Command } from 'commander';
+import type { DaemonOptions } from '../node/keeper/daemon.ts';
+import type { ListenAddress } from '../telemetry/http.ts';
+import { createLogger, LOG_LEVELS, type LogFormat, type LogLevel } from '../telemetry/log.ts';
+import { listenAddress, wordOf } from './arguments.ts';
+import { addProbeFlag, type ProbeFlags } from './guard-options.ts';
 
-export interface LogFlags {
+export interface DaemonFlags extends ProbeFlags {
   readonly logLevel: LogLevel;
   readonly logFormat?: LogFormat;
+  readonly metricsAddress?: ListenAddress;
 }
 
+/** Other programs' words for the levels. */
 function logLevel(text: string): LogLevel {
-  const word = text.trim().toLowerCase().replace('warning', 'warn') || 'info';
-  const level = LOG_LEVELS.find((each) => each === word);
-  if (!level) throw new InvalidArgumentError(`It must be one of ${LOG_LEVELS.join(', ')}.`);
-  return level;
+  return wordOf(LOG_LEVELS)(
+    text
+      .replace(/warning/i, 'warn')
+      .replace(/trace/i, 'debug')
+      .replace(/fatal|panic|critical/i, 'error'),
+  );
 }
 
-export function addLogFlags(command: Command): void {
+export function addDaemonFlags(command: Command): void {
+  addProbeFlag(command);
   command
+    .addOption(
+      new Option('--metrics-address <host:port>', 'serve /metrics and /health here')
+        .env('METRICS_ADDRESS_PORT')
+        .argParser(listenAddress),
+    )
     .addOption(
       new Option('--log-level <level>', LOG_LEVELS.join(', ')).env('LOG_LEVEL').argParser(logLevel).default('info'),
     )
     .addOption(new Option('--log-format <format>', 'text on a terminal, and otherwise json').choices(['text', 'json']));
 }
 
-export function loggerFor({ logLevel: level, logFormat }: LogFlags): Logger {
-  const format = logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
-  return createLogger({ level, format, write: (line) => process.stderr.write(line) });
+/** From here on SIGTERM, SIGINT and SIGHUP ask for a stop. A second one of the same kind ends the process at once. */
+export function stopOnSignals(stop: AbortController): void {
+  for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(name, () => stop.abort());
 }
 
-/** Aborts at SIGTERM, SIGINT or SIGHUP. A second one of the same kind ends the process at once. */
-export function stopOnSignals(): AbortController {
-  const controller = new AbortController();
-  for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(name, () => controller.abort());
-  return controller;
+export function daemonOptions(flags: DaemonFlags): Pick<DaemonOptions, 'log' | 'stop' | 'probes' | 'metricsAddress'> {
+  const format = flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
+  const log = createLogger({ level: flags.logLevel, format, write: (line) => process.stderr.write(line) });
+  return { log, stop: new AbortController(), probes: flags.probe ?? [], metricsAddress: flags.metricsAddress };
 }

@@ -6,7 +6,8 @@ import { messageOf } from '../telemetry/errors.ts';
 import { EXIT } from './exit.ts';
 
 interface Entry {
-  readonly summary: string;
+  /** Absent for a command that only Fairlead itself runs. */
+  readonly summary?: string;
   readonly load: () => Promise<{ define: (command: Command) => void }>;
 }
 
@@ -22,6 +23,10 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
     load: () => import('./commands/apply.ts'),
   },
   validate: { summary: 'list every error in the files', load: () => import('./commands/validate.ts') },
+  agent: { summary: "take ipruler-agent's place on a node", load: () => import('./commands/agent.ts') },
+  confirm: { summary: 'keep the change that is on trial', load: () => import('./commands/confirm.ts') },
+  rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },
+  'watch-trial': { load: () => import('./commands/watch-trial.ts') },
   cleanup: { summary: 'remove all that an owner ID owns', load: () => import('./commands/cleanup.ts') },
 };
 
@@ -42,8 +47,11 @@ async function main(args: readonly string[]): Promise<void> {
     .exitOverride();
   const asked = args[0] === 'help' ? args[1] : args[0];
   for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
-    const command = program.command(name).summary(summary);
+    const command = program.command(name, { hidden: summary === undefined }).summary(summary ?? '');
     if (name === asked) (await load()).define(command);
+    // Charts and unit files often set a variable to nothing, and mean its default.
+    for (const { envVar = '' } of command.options)
+      if (process.env[envVar] === '') Reflect.deleteProperty(process.env, envVar);
   }
   await program.parseAsync(args, { from: 'user' });
 }

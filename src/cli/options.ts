@@ -1,6 +1,7 @@
 /** The flags that several commands share. */
 import path from 'node:path';
 import { Option, type Command } from 'commander';
+import { shellQuote } from '../node/describe.ts';
 import type { HostOptions } from '../node/host.ts';
 import { OWNER_IDS } from '../node/ownership.ts';
 import type { TargetOptions } from '../node/target.ts';
@@ -55,6 +56,15 @@ export function addHostFlags(command: Command, defaultOwner: HostOptions['ownerI
   command
     .addOption(stateDirOption())
     .option('--owner-id <number>', 'the protocol number that marks our routes and rules', ownerId, defaultOwner);
+}
+
+/** The flags that another command needs to find the same owner. */
+export function ownerArguments({ stateDir, ownerId: id }: HostOptions): string[] {
+  const folder = /^[\w./-]+$/.test(stateDir) ? stateDir : shellQuote(stateDir);
+  return [
+    ...(stateDir === DEFAULT_STATE_DIR ? [] : [`--state-dir ${folder}`]),
+    ...(id === OWNER_IDS.files ? [] : [`--owner-id ${id}`]),
+  ];
 }
 
 export function outputOption(): Option {

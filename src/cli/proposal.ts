@@ -2,7 +2,6 @@
 import { InvalidInput } from '../manifests/diagnostic.ts';
 import { readManifests, type Manifests } from '../manifests/parse.ts';
 import { Host, type HostOptions } from '../node/host.ts';
-import { isHostResource } from '../node/resolve/declaration.ts';
 import { propose, type Proposal } from '../node/target.ts';
 import { targetOptions, type ChangeFlags, type InputFlags } from './options.ts';
 import { printWarnings, startProgress } from './terminal.ts';
@@ -20,26 +19,13 @@ export async function openHost(
   });
 }
 
-export async function withProposal(
-  flags: ProposalFlags,
-  access: 'look' | 'write',
-  use: (proposal: Proposal, host: Host) => Promise<void> | void,
-): Promise<void> {
+export function readInput({ filename }: InputFlags): Promise<Manifests> {
   const progress = startProgress();
-  const manifests = await readManifests(flags.filename, (done, total) => progress.show('Reading files', done, total));
-  progress.clear();
-  const host = await openHost(manifests, flags, access);
-  try {
-    const proposal = await propose(host, manifests, targetOptions(flags));
-    // Only `run` serves Routes, so here a file of nothing else is most likely the wrong file.
-    if (proposal.plan.changes.length > 0 && !manifests.resources.some(isHostResource)) {
-      const message =
-        'has no RoutingTable, IPRuleSet or ipruler config: to remove everything, write routes: [] or run cleanup';
-      throw new InvalidInput([{ file: flags.filename.join(', '), message }]);
-    }
-    printWarnings(proposal.warnings);
-    await use(proposal, host);
-  } finally {
-    host.close();
-  }
+  return readManifests(filename, (done, total) => progress.show('Reading files', done, total)).finally(progress.clear);
+}
+
+export async function proposeOnce(host: Host, manifests: Manifests, flags: ProposalFlags): Promise<Proposal> {
+  const proposal = await propose(host, manifests, targetOptions(flags));
+  printWarnings(proposal.warnings);
+  return proposal;
 }

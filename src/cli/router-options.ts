@@ -1,9 +1,8 @@
 /** The router's flags. */
 import path from 'node:path';
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { formatIp, parseIp } from '../api/ip.ts';
+import { Option, type Command } from 'commander';
 import { DEFAULT_SETTINGS, type AdmissionPolicy, type RouterSettings } from '../router/settings.ts';
-import { duration, listOf, notEmpty, wholeNumber } from './arguments.ts';
+import { duration, ipAddress, listOf, notEmpty, wholeNumber } from './arguments.ts';
 
 export interface AdmissionFlags {
   readonly allowWildcardRoutes?: boolean;
@@ -20,12 +19,6 @@ export interface RouterFlags extends AdmissionFlags {
   readonly haproxy: string;
   readonly noRouteStatus: string;
   readonly drainTimeout: number;
-}
-
-function address(text: string): string {
-  const ip = parseIp(text.replace(/^\[(.*)\]$/, '$1'));
-  if (ip === undefined) throw new InvalidArgumentError('It must be an IP address.');
-  return formatIp(ip);
 }
 
 export function addAdmissionFlags(command: Command): void {
@@ -47,7 +40,7 @@ export function addRouterFlags(command: Command): void {
   noRoute.negate = false;
   command
     .optionsGroup('Router:')
-    .option('--bind-address <address>', 'listen on this address; repeat it for more (default: all)', listOf(address))
+    .option('--bind-address <address>', 'listen on this address; repeat it for more (default: all)', listOf(ipAddress))
     .option('--http-port <port>', 'the port for HTTP', wholeNumber(1, 65535), DEFAULT_SETTINGS.httpPort)
     .addOption(noRoute.default(String(DEFAULT_SETTINGS.noRouteStatus)))
     .addOption(

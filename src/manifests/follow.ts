@@ -1,8 +1,10 @@
 /** Follows the `-f` arguments as they are edited. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from '../telemetry/log.ts';
 import { isCutShort, isOpenForWriting } from './half-written.ts';
-import { combine, parseSource, type Manifests, type ParsedSource } from './parse.ts';
+import { parseAside } from './parse-aside.ts';
+import { combine, type Manifests, type ParsedSource } from './parse.ts';
 import { takeSnapshot, Watches, type Snapshot } from './snapshot.ts';
 import { readSources, readText } from './sources.ts';
 
@@ -15,8 +17,7 @@ const POLL_MS = 2000;
 
 export interface FollowOptions {
   readonly signal: AbortSignal;
-  /** Called once when a file has been open for writing for some time. */
-  readonly onWaiting: (file: string) => void;
+  readonly log: Logger;
 }
 
 /** A file that shrank in place may be being appended to, and one that is gone may have been moved aside by an editor. */
@@ -36,17 +37,17 @@ function manifestReader(args: readonly string[]): (snapshot: Snapshot) => Promis
       if (snapshot.streams.has(file) && !streams.has(file)) streams.set(file, readText(file));
       return streams.get(file) ?? readText(file);
     });
-    const parsed = sources.map((source) => {
+    const parsed = [];
+    for (const source of sources) {
       const earlier = lastGood.get(source.name);
-      if (earlier?.source.text === source.text) return earlier;
       if (earlier && isCutShort(source.text, earlier.source.text)) {
         errors.push({
           file: source.name,
           message: 'breaks off in the middle of a line: if it is whole, end it with a newline',
         });
       }
-      return parseSource(source);
-    });
+      parsed.push(earlier?.source.text === source.text ? earlier : await parseAside(source));
+    }
     const manifests = combine(parsed, errors);
     if (manifests.errors.length === 0) lastGood = new Map(parsed.map((each) => [each.source.name, each]));
     return manifests;
@@ -56,7 +57,7 @@ function manifestReader(args: readonly string[]): (snapshot: Snapshot) => Promis
 /** Yields the input at the start, and again after each change, good or bad. It ends when the signal aborts. */
 export async function* followManifests(
   args: readonly string[],
-  { signal, onWaiting }: FollowOptions,
+  { signal, log }: FollowOptions,
 ): AsyncGenerator<Manifests> {
   const read = manifestReader(args);
   const watches = new Watches();
@@ -79,7 +80,7 @@ export async function* followManifests(
       if (isDeepStrictEqual(snapshot, yielded)) {
         await watches.wait(POLL_MS, signal);
       } else if (writing !== undefined) {
-        if (age > PATIENCE_MS && !seen.reported) onWaiting(writing);
+        if (age > PATIENCE_MS && !seen.reported) log.warn(`waiting for ${writing}, which is still open for writing`);
         seen.reported = age > PATIENCE_MS;
         await sleep(4 * SETTLE_MS);
       } else if (yielded && age < PATIENCE_MS && mayBeUnfinished(yielded, snapshot)) {

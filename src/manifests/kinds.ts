@@ -51,6 +51,13 @@ function isMeant(known: KnownKind, group: string, kind: string): boolean {
   return kind.toLowerCase() === known.kind.toLowerCase() || builtIn || group.includes('deckhouse');
 }
 
+/** OpenShift's group has no other kind, and Deckhouse's has no other that speaks of rules or routes. */
+function onlyKindLike(apiVersion: unknown, kind: string): string | undefined {
+  if (apiVersion === 'route.openshift.io/v1') return 'Route';
+  if (apiVersion !== DECKHOUSE_API_VERSION) return undefined;
+  return /rule/i.test(kind) ? 'IPRuleSet' : /rout/i.test(kind) ? 'RoutingTable' : undefined;
+}
+
 function recogniseObject(apiVersion: unknown, kind: string): Recognition {
   const exact = KINDS.find((known) => known.kind === kind && known.apiVersion === apiVersion);
   if (exact) return { is: 'object', known: exact };
@@ -59,8 +66,7 @@ function recogniseObject(apiVersion: unknown, kind: string): Recognition {
   const group = typeof apiVersion === 'string' ? groupOf(apiVersion) : undefined;
   const candidates = KINDS.filter((known) => isMeant(known, group ?? groupOf(known.apiVersion), kind));
   const meant = nearest(kind, [...candidates.map((known) => known.kind), ...(group ? [] : ['List'])]);
-  // OpenShift's group has no other kind.
-  const suggestion = meant ?? (apiVersion === 'route.openshift.io/v1' ? 'Route' : undefined);
+  const suggestion = meant ?? onlyKindLike(apiVersion, kind);
   if (suggestion === undefined) return { is: 'unused' };
   const known = KINDS.find((candidate) => candidate.kind === kind);
   if (!known)

@@ -1,23 +1,21 @@
 /** From sources to typed resources, with every error found on the way. */
 import { iprulerConfigSchema } from '../api/ipruler.ts';
 import type { FieldPath, Problem } from '../api/problem.ts';
-import { check, isMapping, type Checked, type Finding } from './check.ts';
+import { check, isMapping, type Checked } from './check.ts';
 import { formatPlace, type Diagnostic } from './diagnostic.ts';
 import { KIND_NAMES, recognise, type KubernetesResource, type Resource } from './kinds.ts';
-import { Positions, type Place } from './positions.ts';
+import { Positions, type Place, type Whereabouts } from './positions.ts';
 import { readSources, type Source } from './sources.ts';
 import { parseSection, splitSections, YamlError } from './yaml.ts';
 
 /** Stands for the name of a document that could not be parsed, which may have been any name. */
 const UNREADABLE = '';
 
-type Locator = (path: FieldPath, part?: Finding['part']) => Place;
-
-/** What was read from one source. It depends on nothing else, so it can be kept for as long as the text is the same. */
+/** What was read from one source. It is plain data that depends on nothing else, so it can be kept or sent to a thread. */
 export interface ParsedSource {
   readonly source: Source;
-  /** In reading order, each with the way to its fields' positions. */
-  readonly resources: Map<Resource, Locator>;
+  /** In reading order. */
+  readonly resources: { readonly resource: Resource; readonly at: Whereabouts }[];
   /** The kinds of the documents that Fairlead does not use. */
   readonly unused: string[];
   /** The names of the documents that have errors. */
@@ -37,75 +35,73 @@ export interface Manifests {
   readonly withProblems: (problems: readonly Problem[]) => Diagnostic[];
 }
 
-function report<T>(parsed: ParsedSource, checked: Checked<T>, locate: Locator): T | undefined {
-  for (const { path, part, message } of checked.errors) parsed.errors.push({ ...locate(path, part), message });
-  for (const { path, part, message } of checked.warnings) parsed.warnings.push({ ...locate(path, part), message });
-  return checked.value;
-}
-
-function readList(parsed: ParsedSource, list: Record<string, unknown>, locate: Locator): void {
-  const { items, apiVersion } = list;
-  if (!Array.isArray(items)) {
-    parsed.errors.push({ ...locate(['items']), message: 'a List needs items, a list of objects' });
-    return;
-  }
-  // In a list of one kind, as the API server sends it, the items do not repeat their kind.
-  const kind = String(list.kind).slice(0, -'List'.length);
-  items.forEach((item: unknown, index) => {
-    const document = kind !== '' && isMapping(item) ? { apiVersion, kind, ...item } : item;
-    readDocument(parsed, document, (path, part) => locate(['items', index, ...path], part));
-  });
-}
-
-function readDocument(parsed: ParsedSource, document: unknown, locate: Locator): void {
+function readDocument(parsed: ParsedSource, positions: Positions, document: unknown, at: Whereabouts): void {
+  const fail = (path: FieldPath, message: string): void =>
+    void parsed.errors.push({ ...positions.of(at, path), message });
+  const report = <T>({ value, errors, warnings }: Checked<T>): T | undefined => {
+    for (const { path, part, message } of errors) parsed.errors.push({ ...positions.of(at, path, part), message });
+    for (const { path, part, message } of warnings) parsed.warnings.push({ ...positions.of(at, path, part), message });
+    return value;
+  };
   if (!isMapping(document)) {
     const found = Array.isArray(document) ? 'a list: separate objects with ---, or put them in a List' : 'a bare value';
-    parsed.errors.push({ ...locate([]), message: `a document must be a mapping, not ${found}` });
-    return;
+    return fail([], `a document must be a mapping, not ${found}`);
   }
   const recognition = recognise(document);
   const errorsBefore = parsed.errors.length;
   switch (recognition.is) {
     case 'object': {
-      const checked = check<KubernetesResource>(recognition.known.schema, document, 'refuse');
-      const resource = report(parsed, checked, locate);
-      if (resource) parsed.resources.set(resource, locate);
+      const resource = report(check<KubernetesResource>(recognition.known.schema, document, 'refuse'));
+      if (resource) parsed.resources.push({ resource, at });
       break;
     }
     case 'ipruler': {
-      const spec = report(parsed, check(iprulerConfigSchema, document, 'warn'), locate);
-      if (spec) parsed.resources.set({ kind: 'IprulerConfig', name: parsed.source.name, ...spec }, locate);
+      const [lastKey, lastValue] = Object.entries(document).at(-1) ?? [];
+      const bareLastKey = lastValue === undefined ? lastKey : undefined;
+      const spec = report(check(iprulerConfigSchema, document, 'warn'));
+      if (spec)
+        parsed.resources.push({
+          resource: { kind: 'IprulerConfig', name: parsed.source.name, bareLastKey, ...spec },
+          at,
+        });
       break;
     }
-    case 'list':
-      readList(parsed, document, locate);
-      break;
+    case 'list': {
+      const { items, apiVersion } = document;
+      if (!Array.isArray(items)) return fail(['items'], 'a List needs items, a list of objects');
+      // In a list of one kind, as the API server sends it, the items do not repeat their kind.
+      const kind = String(document.kind).slice(0, -'List'.length);
+      return items.forEach((item: unknown, index) => {
+        const whole = kind !== '' && isMapping(item) ? { apiVersion, kind, ...item } : item;
+        readDocument(parsed, positions, whole, { ...at, path: [...at.path, 'items', index] });
+      });
+    }
     case 'unused':
       parsed.unused.push(String(document.kind));
       break;
     case 'slip':
-      parsed.errors.push({ ...locate(recognition.path), message: recognition.message });
+      fail(recognition.path, recognition.message);
   }
   if (parsed.errors.length > errorsBefore && isMapping(document.metadata))
     parsed.broken.push(String(document.metadata.name));
 }
 
 export function parseSource(source: Source): ParsedSource {
-  const parsed: ParsedSource = { source, resources: new Map(), unused: [], broken: [], errors: [], warnings: [] };
+  const parsed: ParsedSource = { source, resources: [], unused: [], broken: [], errors: [], warnings: [] };
   const positions = new Positions(source);
   let empty = true;
   for (const section of splitSections(source.text)) {
     try {
-      for (const [index, document] of parseSection(section).entries()) {
+      for (const [index, document] of parseSection(source.text.slice(section.start, section.end)).entries()) {
         if (document === null) continue;
         empty = false;
-        readDocument(parsed, document, (path, part = 'value') => positions.of(section, index, path, part));
+        readDocument(parsed, positions, document, { section, document: index, path: [] });
       }
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
       empty = false;
       parsed.broken.push(UNREADABLE);
-      parsed.errors.push({ ...positions.at(section.offset + error.offset), message: error.message });
+      parsed.errors.push({ ...positions.at(section.start + error.offset), message: error.message });
     }
   }
   if (empty)
@@ -117,45 +113,43 @@ export function parseSource(source: Source): ParsedSource {
 }
 
 /** `Kind/name`, or `Kind/namespace/name`. */
-export function resourceName(resource: KubernetesResource): string {
-  const { name, namespace } = resource.metadata;
-  const clusterWide = resource.kind === 'RoutingTable' || resource.kind === 'IPRuleSet';
-  return clusterWide ? `${resource.kind}/${name}` : `${resource.kind}/${namespace || 'default'}/${name}`;
+function resourceName({ kind, metadata: { name, namespace } }: KubernetesResource): string {
+  return kind === 'RoutingTable' || kind === 'IPRuleSet'
+    ? `${kind}/${name}`
+    : `${kind}/${namespace || 'default'}/${name}`;
 }
 
 /** Joins the sources into one input. `readErrors` are those of the sources that could not be read at all. */
 export function combine(parsed: readonly ParsedSource[], readErrors: readonly Diagnostic[] = []): Manifests {
   const errors = [...readErrors, ...parsed.flatMap((each) => each.errors)];
-  const locators = new Map<object, Locator>();
-  const resources: Resource[] = [];
-  const named = new Map<string, Locator>();
-  for (const [resource, locate] of parsed.flatMap((each) => [...each.resources])) {
-    const name = resource.kind === 'IprulerConfig' ? undefined : resourceName(resource);
-    const first = name === undefined ? undefined : named.get(name);
-    if (first) {
-      const message = `${name ?? ''} is already defined at ${formatPlace(first(['metadata', 'name']))}`;
-      errors.push({ ...locate(['metadata', 'name']), message });
-      continue;
+  const locators = new Map<object, (path: FieldPath) => Place>();
+  const placeOf = (object: object, path: FieldPath): Place => locators.get(object)?.(path) ?? { file: 'input' };
+  const named = new Map<string | Resource, Resource>();
+  for (const { source, resources } of parsed) {
+    const positions = new Positions(source);
+    for (const { resource, at } of resources) {
+      locators.set(resource, (path) => positions.of(at, path));
+      const name = resource.kind === 'IprulerConfig' ? resource : resourceName(resource);
+      const first = named.get(name);
+      if (!first) named.set(name, resource);
+      else if (typeof name === 'string') {
+        const message = `${name} is already defined at ${formatPlace(placeOf(first, ['metadata', 'name']))}`;
+        errors.push({ ...placeOf(resource, ['metadata', 'name']), message });
+      }
     }
-    if (name !== undefined) named.set(name, locate);
-    locators.set(resource, locate);
-    resources.push(resource);
   }
   const unused = parsed.flatMap((each) => each.unused);
-  if (errors.length === 0 && resources.length === 0) {
+  if (errors.length === 0 && named.size === 0) {
     const found = unused.length > 0 ? `only ${[...new Set(unused)].join(', ')}` : 'no objects';
     const message = `has nothing that Fairlead uses (${KIND_NAMES.join(', ')} or an ipruler config): it holds ${found}`;
     errors.push({ file: parsed.map(({ source }) => source.name).join(', '), message });
   }
-  const locate = ({ object, path, message }: Problem): Diagnostic => ({
-    ...(locators.get(object)?.(path) ?? { file: 'input' }),
-    message,
-  });
+  const locate = ({ object, path, message }: Problem): Diagnostic => ({ ...placeOf(object, path), message });
   const broken = new Set(parsed.flatMap((each) => each.broken));
   const follows = ({ missing }: Problem): boolean =>
     missing !== undefined && (broken.has(missing) || broken.has(UNREADABLE) || readErrors.length > 0);
   return {
-    resources,
+    resources: [...named.values()],
     unused,
     errors,
     warnings: parsed.flatMap((each) => each.warnings),

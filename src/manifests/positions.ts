@@ -7,6 +7,15 @@ import { parseEvents, type Section } from './yaml.ts';
 
 export type Place = Omit<Diagnostic, 'message'>;
 
+/** Where an object is in its source. */
+export interface Whereabouts {
+  readonly section: Section;
+  /** The index among the section's documents. */
+  readonly document: number;
+  /** Not empty for the item of a List. */
+  readonly path: FieldPath;
+}
+
 interface Node {
   /** -1 for a value that was left blank. */
   readonly offset: number;
@@ -52,7 +61,7 @@ function childOf(node: Node, step: PropertyKey): { key?: Node; value?: Node } {
 
 export class Positions {
   readonly #source: Source;
-  readonly #trees = new Map<Section, Node[]>();
+  readonly #trees = new Map<number, Node[]>();
   #lineStarts: number[] | undefined;
 
   constructor(source: Source) {
@@ -74,9 +83,10 @@ export class Positions {
   }
 
   /** Where a value or its key is. For a field that is not there, it is the nearest thing around it that is. */
-  of(section: Section, document: number, path: FieldPath, part: 'key' | 'value'): Place {
-    const trees = this.#trees.get(section) ?? buildTrees(section.text);
-    this.#trees.set(section, trees);
+  of({ section, document, path: prefix }: Whereabouts, suffix: FieldPath, part: 'key' | 'value' = 'value'): Place {
+    const path = [...prefix, ...suffix];
+    const trees = this.#trees.get(section.start) ?? buildTrees(this.#source.text.slice(section.start, section.end));
+    this.#trees.set(section.start, trees);
     let node = trees[document] ?? { offset: 0 };
     let offset = node.offset;
     for (const [index, step] of path.entries()) {
@@ -86,6 +96,6 @@ export class Positions {
       offset = Math.max(onKey && key ? key.offset : value.offset, 0) || offset;
       node = value;
     }
-    return this.at(section.offset + Math.max(offset, 0));
+    return this.at(section.start + Math.max(offset, 0));
   }
 }

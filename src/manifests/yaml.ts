@@ -4,8 +4,8 @@ import { ALIAS_ALLOWANCE, MAX_NESTING } from './limits.ts';
 
 /** A stretch of a file that holds at most one `---`. */
 export interface Section {
-  readonly offset: number;
-  readonly text: string;
+  readonly start: number;
+  readonly end: number;
 }
 
 /** The offset counts from the start of the section. */
@@ -43,7 +43,7 @@ export function splitSections(text: string): Section[] {
     if (startsLine && !afterDirective) starts.push(index);
     afterDirective = marker !== '---';
   }
-  return starts.map((offset, index) => ({ offset, text: text.slice(offset, starts[index + 1]) }));
+  return starts.map((start, index) => ({ start, end: starts[index + 1] ?? text.length }));
 }
 
 export function parseEvents(text: string): yaml.Event[] {
@@ -100,14 +100,25 @@ function checkLimits(text: string, events: readonly yaml.Event[]): void {
   }
 }
 
+/** What pasting from a web page or a chat leaves behind, which the parser only stumbles over some lines later. */
+const PASTED = [
+  [/^```/m, 'this is a Markdown fence: remove the line'],
+  [/\u00a0(?<=(?:^[ -]*|:).)/m, 'this is a no-break space: type a plain one'],
+  [/\/\/(?<=^[ \t]*\/\/)/m, 'a comment starts with #, not //'],
+] as const;
+
 /** The section's documents, empty ones included as null. */
-export function parseSection({ text }: Section): unknown[] {
+export function parseSection(text: string): unknown[] {
   try {
     const events = parseEvents(text);
     checkLimits(text, events);
     return yaml.constructFromEvents(events, { source: text, schema: SCHEMA, maxAliases: -1, maxTotalMergeKeys: -1 });
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
+    for (const [pattern, cause] of PASTED) {
+      const offset = text.search(pattern);
+      if (offset >= 0) throw new YamlError(offset, `not valid YAML: ${cause}`);
+    }
     const message = error.reason.includes('maxDepth') ? `the document ${TOO_DEEP}` : `not valid YAML: ${error.reason}`;
     throw new YamlError(error.mark?.position ?? 0, message);
   }

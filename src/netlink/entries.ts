@@ -18,8 +18,8 @@ export const PROTOCOLS = {
   ospf: 188, rip: 189, eigrp: 192,
 } as const;
 
-/** The rule action that looks a table up. */
-export const LOOKUP = 1;
+/** A rule's actions. The others all end the lookup with an error. */
+export const [LOOKUP, GOTO, NOP] = [1, 2, 3];
 
 export interface Prefix {
   readonly address: Ip;
@@ -27,13 +27,15 @@ export interface Prefix {
 }
 
 export interface NextHop {
-  readonly gateway: Ip | undefined;
+  readonly gateway?: Ip;
   /** Without one, the kernel picks the link that reaches the gateway. */
-  readonly dev: string | undefined;
+  readonly dev?: string;
   readonly weight: number;
   readonly onLink: boolean;
+  /** Of several hops, one whose link is down or has lost its address. */
+  readonly dead?: boolean;
   /** The realm and encapsulation, as the kernel sent them. */
-  readonly extra: string | undefined;
+  readonly extra?: string;
 }
 
 /** The prefix is the destination. With `table`, `metric`, and `rare`'s `tos` and `from`, it is the route's key. */
@@ -43,18 +45,18 @@ export interface Route extends Prefix {
   readonly type: (typeof ROUTE_TYPES)[number];
   readonly scope: number;
   readonly protocol: number;
-  readonly source: Ip | undefined;
-  readonly mtu: number | undefined;
+  readonly source?: Ip;
+  readonly mtu?: number;
   readonly nextHops: readonly NextHop[];
   /** What few routes have, kept so that such a route can be deleted and put back exactly. */
-  readonly rare: RareRouteFields | undefined;
+  readonly rare?: RareRouteFields;
 }
 
 export interface RareRouteFields {
   readonly tos: number;
-  readonly from: Prefix | undefined;
-  readonly otherMetrics: string | undefined;
-  readonly extra: string | undefined;
+  readonly from?: Prefix;
+  readonly otherMetrics?: string;
+  readonly extra?: string;
 }
 
 /** Both ends included. */
@@ -84,6 +86,10 @@ export interface Rule extends Selectors {
   readonly action: number;
   readonly table: number;
   readonly protocol: number;
+  /** The priority that a `GOTO` jumps to. */
+  readonly goto?: number;
+  /** A route with a prefix this short or shorter is passed over. */
+  readonly suppressPrefixLength?: number;
   /** Any other attributes, as the kernel sent them. */
   readonly extra?: string;
 }

@@ -12,6 +12,7 @@ const RTA = {
   TABLE: 15, VIA: 18, PREF: 20, ENCAP_TYPE: 21, ENCAP: 22, EXPIRES: 23, NH_ID: 30,
 } as const;
 const [RTMSG_SIZE, RTNEXTHOP_SIZE, RTAX_MTU, RTNH_F_ONLINK, RTM_F_CLONED, USER_HZ] = [12, 8, 2, 4, 0x200, 100];
+const RTNH_F_DEAD = 1;
 const NO_HOPS: readonly NextHop[] = [];
 
 const OPERATIONS = {
@@ -42,12 +43,13 @@ function decodeMultipath(reader: Reader, attribute: number, family: number, link
   for (let at = attribute + 4; at < reader.end(attribute); at = reader.next(at)) {
     const dev = links.nameOf(reader.u32(at + 4));
     const [onLink, weight] = [(reader.u8(at + 2) & RTNH_F_ONLINK) !== 0, reader.u8(at + 3) + 1];
-    hops.push(decodeHop(reader, at + RTNEXTHOP_SIZE, reader.end(at), family, { dev, onLink, weight }));
+    const hop = decodeHop(reader, at + RTNEXTHOP_SIZE, reader.end(at), family, { dev, onLink, weight });
+    hops.push(reader.u8(at + 2) & RTNH_F_DEAD ? { ...hop, dead: true } : hop);
   }
   return hops;
 }
 
-/** Gives nothing for other families. Flags that only reflect a link's state are dropped. */
+/** Gives nothing for other families. The flag for a link with no carrier is dropped. */
 export function decodeRoute(reader: Reader, start: number, end: number, links: Links): Route | undefined {
   const family = reader.u8(start);
   const flags = reader.u32(start + 8);
@@ -168,8 +170,23 @@ export interface RouteQuery {
   readonly table?: number;
   readonly protocol?: number;
   readonly link?: number;
+  /** A first look, which spares the routes that it turns down from being decoded at all. */
+  readonly glance?: (protocol: number, table: number, address: Ip, length: number) => boolean;
   /** What this turns down is never held in memory. */
   readonly keep: (route: Route) => boolean;
+}
+
+function passesGlance(reader: Reader, start: number, end: number, { glance, family }: RouteQuery): boolean {
+  if (!glance) return true;
+  const table = reader.find(start + RTMSG_SIZE, end, RTA.TABLE);
+  const destination = reader.find(start + RTMSG_SIZE, end, RTA.DST);
+  if (table === undefined || destination === undefined) return true;
+  return glance(
+    reader.u8(start + 5),
+    reader.u32(table + 4),
+    reader.ip(destination + 4, AF[family]),
+    reader.u8(start + 1),
+  );
 }
 
 export async function dumpRoutes(socket: NetlinkSocket, links: Links, query: RouteQuery): Promise<Route[]> {
@@ -189,7 +206,8 @@ export async function dumpRoutes(socket: NetlinkSocket, links: Links, query: Rou
       (reader, start, end) => {
         // A kernel without IPv6 answers with every family, and an old one lists its cached routes too.
         const asked = reader.u8(start) === family && !(reader.u32(start + 8) & RTM_F_CLONED);
-        const route = asked ? decodeRoute(reader, start, end, links) : undefined;
+        const route =
+          asked && passesGlance(reader, start, end, query) ? decodeRoute(reader, start, end, links) : undefined;
         return route && query.keep(route) ? route : undefined;
       },
     );

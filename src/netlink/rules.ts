@@ -8,7 +8,7 @@ import type { NetlinkSocket } from './socket.ts';
 export const [RTM_NEWRULE, RTM_DELRULE, RTM_GETRULE] = [32, 33, 34];
 // prettier-ignore
 const FRA = {
-  DST: 1, SRC: 2, IIF: 3, PRIORITY: 6, FWMARK: 10, SUPPRESS_PREFIXLEN: 14, TABLE: 15, FWMASK: 16, OIF: 17, PAD: 18,
+  DST: 1, SRC: 2, IIF: 3, GOTO: 4, PRIORITY: 6, FWMARK: 10, SUPPRESS_PREFIXLEN: 14, TABLE: 15, FWMASK: 16, OIF: 17, PAD: 18,
   UID_RANGE: 20, PROTOCOL: 21, IP_PROTO: 22, SPORT_RANGE: 23, DPORT_RANGE: 24, SPORT_MASK: 28, DPORT_MASK: 29,
 } as const;
 const [RULE_HEADER_SIZE, FIB_RULE_INVERT, DUMP_ATTEMPTS] = [12, 2, 10];
@@ -47,7 +47,10 @@ export function decodeRule(reader: Reader, start: number, end: number): Rule | u
     else if (type === FRA.SPORT_RANGE) rule.sport = { start: reader.u16(value), end: reader.u16(value + 2) };
     else if (type === FRA.DPORT_RANGE) rule.dport = { start: reader.u16(value), end: reader.u16(value + 2) };
     else if (type === FRA.UID_RANGE) rule.uid = { start: reader.u32(value), end: reader.u32(value + 4) };
-    else if (!isDefault(reader, at)) rule.extra = (rule.extra ?? '') + reader.hex(at);
+    else if (type === FRA.GOTO) rule.goto = reader.u32(value);
+    else if (isDefault(reader, at)) continue;
+    else if (type === FRA.SUPPRESS_PREFIXLEN) rule.suppressPrefixLength = reader.u32(value);
+    else rule.extra = (rule.extra ?? '') + reader.hex(at);
   }
   return rule;
 }
@@ -80,6 +83,8 @@ export function writeRule(writer: Writer, operation: 'add' | 'delete', rule: Rul
     .u32Attribute(FRA.FWMARK, rule.mark?.value)
     .u32Attribute(FRA.FWMASK, rule.mark?.mask)
     .u8Attribute(FRA.IP_PROTO, rule.ipProto)
+    .u32Attribute(FRA.GOTO, rule.goto)
+    .u32Attribute(FRA.SUPPRESS_PREFIXLEN, rule.suppressPrefixLength)
     .hex(rule.extra);
   if (rule.sport) writer.u16(8).u16(FRA.SPORT_RANGE).u16(rule.sport.start).u16(rule.sport.end);
   if (rule.dport) writer.u16(8).u16(FRA.DPORT_RANGE).u16(rule.dport.start).u16(rule.dport.end);

@@ -13,6 +13,8 @@ const CAUSES: Readonly<Record<Cause, string>> = {
   recreate: 'the VLAN is recreated',
   'set-up': 'set up again',
   duplicate: 'duplicate',
+  restore: "someone else's, put back",
+  release: 'no longer ours',
 };
 
 function words(...parts: readonly (string | false | undefined)[]): string {
@@ -85,6 +87,7 @@ export function describeRule(rule: Rule): string {
     `${rule.priority}:`,
     describeSelectors(rule),
     rule.action === LOOKUP ? `lookup ${nameIn(TABLES, rule.table)}` : `action ${rule.action}`,
+    field('suppress_prefixlength', rule.suppressPrefixLength),
     !rule.from && !rule.to && `(IPv${rule.family})`,
   );
 }
@@ -133,4 +136,8 @@ export const PAST_TENSE = { add: 'added', replace: 'replaced', delete: 'deleted'
 /** `toLocaleString` would load ICU's data, which costs time and memory. */
 export function groupDigits(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function shellQuote(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -3,12 +3,20 @@ import { NetlinkSocket } from '../netlink/socket.ts';
 import { requireNetAdmin } from './kernel/privileges.ts';
 import { readKernel } from './kernel/read.ts';
 import { writeChanges, type WriteOptions, type WriteResult } from './kernel/write.ts';
-import { ledgerAfter, ledgerBefore } from './ledger.ts';
+import { ledgerAfter, ledgerBefore, withoutRefused } from './ledger.ts';
 import type { DesiredState, KernelState, Obstacle, Plan } from './model.ts';
 import { withOrigins } from './origins.ts';
 import { planHost } from './plan/host.ts';
 import { lockOwner } from './state/lock.ts';
-import { loadPeers, loadRecord, saveRecord, type Memory, type OwnerRecord } from './state/record.ts';
+import {
+  loadPeers,
+  loadRecord,
+  ownerFolder,
+  sameRecord,
+  saveRecord,
+  type Memory,
+  type OwnerRecord,
+} from './state/record.ts';
 
 export interface HostOptions {
   readonly stateDir: string;
@@ -39,11 +47,12 @@ export class Host {
   readonly stateDir: string;
   readonly #unlock: (() => void) | undefined;
   #record: OwnerRecord;
+  #saved: OwnerRecord;
 
   private constructor(socket: NetlinkSocket, stateDir: string, record: OwnerRecord, unlock?: () => void) {
     this.socket = socket;
     this.stateDir = stateDir;
-    this.#record = record;
+    this.#record = this.#saved = record;
     this.#unlock = unlock;
   }
 
@@ -66,6 +75,10 @@ export class Host {
     return this.#record;
   }
 
+  get folder(): string {
+    return ownerFolder(this.stateDir, this.#record.id);
+  }
+
   async survey(target: Target): Promise<Survey> {
     const { desired, adopt, prune } = target;
     const owner = this.#record;
@@ -84,20 +97,34 @@ export class Host {
     { target, kernel, plan }: Survey,
     options: Pick<WriteOptions, 'onProgress' | 'signal'> = {},
   ): Promise<Outcome> {
+    const earlier = this.#record.ledger;
     await this.save({ ...target.memory, ledger: ledgerBefore(this.#record, plan, kernel) });
     const result = await writeChanges(this.socket, plan.changes, {
       ...options,
       ownerId: this.#record.id,
       links: kernel.links,
     });
-    await this.save({ ledger: ledgerAfter(this.#record, target.desired, kernel, result.applied) });
+    const ledger = ledgerAfter(this.#record, target.desired, kernel, result.applied);
+    await this.remember({ ledger: withoutRefused(ledger, earlier, result.refused, kernel) });
     return { ...result, conflicts: plan.conflicts };
   }
 
-  async save(changed: Partial<Omit<OwnerRecord, 'id'>>): Promise<void> {
+  /** Changes the record, on the disk or not at all. */
+  async save(changed: Partial<OwnerRecord>): Promise<void> {
     const record = { ...this.#record, ...changed };
-    await saveRecord(this.stateDir, record, this.#record);
-    this.#record = record;
+    if (sameRecord(record, this.#record)) return this.remember({});
+    await saveRecord(this.stateDir, record);
+    this.#record = this.#saved = record;
+  }
+
+  /** Changes the record, for what must go on when the disk is full. The disk catches up at a later call. */
+  async remember(changed: Partial<OwnerRecord>): Promise<void> {
+    const record = (this.#record = { ...this.#record, ...changed });
+    if (sameRecord(record, this.#saved)) return;
+    await saveRecord(this.stateDir, record).then(
+      () => (this.#saved = record),
+      () => undefined,
+    );
   }
 
   close(): void {

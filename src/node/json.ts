@@ -2,7 +2,8 @@
 import { formatIp, formatPrefix } from '../api/ip.ts';
 import { SCOPES, type NextHop, type Route, type Rule } from '../netlink/entries.ts';
 import { describeEntry, hex, nameIn } from './describe.ts';
-import type { Change, Entry, Obstacle } from './model.ts';
+import type { Outcome } from './host.ts';
+import type { Change, Entry, Obstacle, Plan } from './model.ts';
 import { describeSkipped, type Skipped } from './resolve/host.ts';
 
 function optional<T, U>(value: T | undefined, format: (value: T) => U): U | undefined {
@@ -67,7 +68,7 @@ function fieldsOf({ kind, entry }: Entry): object {
   }
 }
 
-export function changeJson(change: Change): object {
+function changeJson(change: Change): object {
   const { action, kind, origin: resource, cause } = change;
   const previous = change.kind === 'route' ? optional(change.previous, routeJson) : undefined;
   return { action, kind, resource, cause, text: describeEntry(change), ...fieldsOf(change), previous };
@@ -80,4 +81,12 @@ export function obstacleJson(obstacle: Obstacle): object {
 
 export function skippedJson(skipped: Skipped): object {
   return { resource: skipped.declaration.origin, reason: describeSkipped(skipped) };
+}
+
+export function planJson({ changes, conflicts }: Plan): Record<string, unknown> {
+  return { changes: changes.map(changeJson), conflicts: conflicts.map(obstacleJson) };
+}
+
+export function outcomeJson({ applied, conflicts, refused }: Outcome): Record<string, unknown> {
+  return { ...planJson({ changes: applied, conflicts }), refused: refused.map(obstacleJson) };
 }

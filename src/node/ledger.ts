@@ -1,5 +1,5 @@
 /** Keeps the list of the owner's unmarked routes in step with a plan. Each function returns the same set if nothing changes. */
-import type { Change, DesiredState, KernelState, Plan } from './model.ts';
+import type { Change, DesiredState, KernelState, Obstacle, Plan } from './model.ts';
 import { ledgerLine, ownsRoute, type Owner } from './ownership.ts';
 
 /** To be saved before the first write, so that a crash at any point leaks nothing. */
@@ -31,4 +31,16 @@ export function ledgerAfter(
   for (const route of before.routes)
     if (!gone.has(route) && ownsRoute(owner, route, links)) unwanted.delete(ledgerLine(route, links));
   return unwanted.size === 0 ? owner.ledger : new Set([...owner.ledger].filter((line) => !unwanted.has(line)));
+}
+
+/** A route that the kernel refused was never ours, and someone may yet add the same one by hand. */
+export function withoutRefused(
+  ledger: ReadonlySet<string>,
+  earlier: ReadonlySet<string>,
+  refused: readonly Obstacle[],
+  { links }: KernelState,
+): ReadonlySet<string> {
+  if (ledger === earlier || refused.length === 0) return ledger;
+  const never = new Set(refused.map(({ kind, entry }) => kind === 'route' && ledgerLine(entry, links)));
+  return new Set([...ledger].filter((line) => earlier.has(line) || !never.has(line)));
 }

@@ -57,7 +57,7 @@ export type Entry =
   | { readonly kind: 'rule'; readonly entry: Rule };
 
 /** Why a change is made, where that is not simply that the input gained, changed or lost the entry. */
-export type Cause = 'adopt' | 'hard-sync' | 'reorder' | 'recreate' | 'set-up' | 'duplicate';
+export type Cause = 'adopt' | 'hard-sync' | 'reorder' | 'recreate' | 'set-up' | 'duplicate' | 'restore' | 'release';
 
 export type Change = Entry & {
   readonly action: 'add' | 'replace' | 'delete';

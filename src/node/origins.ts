@@ -1,6 +1,13 @@
 /** The kernel does not know which resource asked for an entry, so that is remembered by table, rule and VLAN. */
 import type { Change, DesiredState, Entry, Plan } from './model.ts';
 
+const OR = ' or ';
+
+/** A table that resources share is remembered under all their names. */
+export function namesResource(origin: string, name: string): boolean {
+  return origin.split(OR).includes(name);
+}
+
 function originKey({ kind, entry }: Entry): string {
   switch (kind) {
     case 'vlan':
@@ -27,7 +34,7 @@ export function originsOf({ vlans, routes, rules }: DesiredState): Map<string, s
     if (index === 0 || before?.table !== entry.table || before.origin !== entry.origin)
       note({ kind: 'route', entry }, entry.origin);
   });
-  return new Map([...origins].map(([key, names]) => [key, [...names].join(' or ')]));
+  return new Map([...origins].map(([key, names]) => [key, [...names].join(OR)]));
 }
 
 /** The resource behind a change, also when the entry has left the input. */

@@ -1,8 +1,10 @@
-import { formatPrefix } from '../api/ip.ts';
+import { formatPrefix, type Ip } from '../api/ip.ts';
 import type { Route } from '../netlink/entries.ts';
 
+const MAX_METRICS_TRIED = 16;
+
 /** V8 hashes only the low 64 bits of a bigint, which are zero in most IPv6 prefixes; small integers it hashes fastest. */
-function addressKey({ address }: Route): number | string {
+function addressKey(address: Ip): number | string {
   return typeof address === 'number' ? address | 0 : address.toString(32);
 }
 
@@ -11,6 +13,7 @@ export class RouteIndex<T extends Route> {
   readonly #all: T[] = [];
   /** By table, then by metric and prefix length, then by address. */
   readonly #tables = new Map<number, Map<number, Map<number | string, number>>>();
+  readonly #metrics = new Set<number>();
 
   constructor(routes: Iterable<T> = []) {
     for (const route of routes) this.add(route);
@@ -31,7 +34,8 @@ export class RouteIndex<T extends Route> {
     if (!groups) this.#tables.set(route.table, (groups = new Map<number, Map<number | string, number>>()));
     let group = groups.get(route.metric * 256 + route.length);
     if (!group) groups.set(route.metric * 256 + route.length, (group = new Map<number | string, number>()));
-    const key = addressKey(route);
+    if (group.size === 0) this.#metrics.add(route.metric);
+    const key = addressKey(route.address);
     const taken = group.get(key);
     if (taken !== undefined) return this.#all[taken];
     group.set(key, this.#all.push(route) - 1);
@@ -45,8 +49,23 @@ export class RouteIndex<T extends Route> {
       this.#tables
         .get(route.table)
         ?.get(route.metric * 256 + route.length)
-        ?.get(addressKey(route)) ?? -1
+        ?.get(addressKey(route.address)) ?? -1
     );
+  }
+
+  /** False only if there is no route to this destination, with any metric. */
+  mayHave(table: number, address: Ip, length: number): boolean {
+    if (this.#metrics.size > MAX_METRICS_TRIED) return true;
+    for (const metric of this.#metrics) {
+      if (
+        this.#tables
+          .get(table)
+          ?.get(metric * 256 + length)
+          ?.has(addressKey(address))
+      )
+        return true;
+    }
+    return false;
   }
 
   get(route: Route): T | undefined {

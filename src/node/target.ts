@@ -4,18 +4,20 @@ import { InvalidInput, type Diagnostic } from '../manifests/diagnostic.ts';
 import type { Manifests } from '../manifests/parse.ts';
 import type { Host, Survey, Target } from './host.ts';
 import { tablesOfOthers } from './kernel/read.ts';
-import { isRemoval, type Change } from './model.ts';
+import { emptyState } from './model.ts';
 import { originsOf } from './origins.ts';
-import { isHostResource, type Declaration, type HostResource } from './resolve/declaration.ts';
+import { isHostResource, type HostResource } from './resolve/declaration.ts';
 import { resolveHost, type Skipped } from './resolve/host.ts';
-import { labelsOf, updateIdentity } from './resolve/node.ts';
+import { updateIdentity } from './resolve/node.ts';
 import { allocateTables, settledTableId } from './resolve/tables.ts';
-import { RouteIndex } from './route-index.ts';
+import { findSlips } from './slips.ts';
 
 export interface TargetOptions {
   readonly nodeName?: string;
   /** A label without a value is removed. */
   readonly nodeLabel: ReadonlyMap<string, string | undefined>;
+  /** Whether a daemon asks, which follows its input as it changes. */
+  readonly follows?: boolean;
   readonly adopt: boolean;
   readonly prune: boolean;
   readonly allowMainTableSync: boolean;
@@ -39,29 +41,6 @@ async function tableIds(host: Host, resources: readonly HostResource[]): Promise
   return allocateTables(tables, remembered, inUse);
 }
 
-function declares({ routes, rules }: Declaration): (change: Change) => boolean {
-  const index = new RouteIndex(routes);
-  return ({ kind, entry }) =>
-    kind === 'route'
-      ? index.indexOf(entry) >= 0
-      : kind === 'rule' && rules.some(({ priority, table }) => priority === entry.priority && table === entry.table);
-}
-
-/** A node whose labels nobody has given must not lose entries for lack of them. */
-function refuseForgottenLabels({ target, plan }: Survey, skipped: readonly Skipped[], manifests: Manifests): void {
-  const { node } = target.memory;
-  const removals = node && !node.labels && skipped.length > 0 ? plan.changes.filter(isRemoval) : [];
-  if (!node || removals.length === 0) return;
-  const builtIn = labelsOf(node);
-  const errors = skipped.flatMap(({ declaration, lacking }) => {
-    if (lacking.some(([key]) => key in builtIn) || !removals.some(declares(declaration))) return [];
-    const [has, hasNot] = [lacking.map(([key, value]) => `${key}=${value}`), lacking.map(([key]) => `${key}-`)];
-    const message = `${declaration.origin} is in force here, but this node's labels are not known: pass --node-label ${has.join(',')} to keep it, or --node-label ${hasNot.join(',')} to remove it`;
-    return [manifests.locate({ object: declaration.resource, path: ['spec', 'nodeSelector'], message })];
-  });
-  if (errors.length > 0) throw new InvalidInput(errors);
-}
-
 /** Resolves the manifests for this host and plans the way there. It changes nothing, and throws `InvalidInput`. */
 export async function propose(host: Host, manifests: Manifests, options: TargetOptions): Promise<Proposal> {
   const { record } = host;
@@ -82,6 +61,20 @@ export async function propose(host: Host, manifests: Manifests, options: TargetO
     : { node, tables: new Map([...record.tables, ...tables]), origins: new Map([...record.origins, ...origins]) };
   const target: Target = { desired, memory, adopt, prune };
   const survey = await host.survey(target);
-  refuseForgottenLabels(survey, skipped, manifests);
+  const nameIsGuessed = !record.node && options.nodeName === undefined;
+  const mayBeEmpty = options.follows === true && record.confirmed !== undefined;
+  const slips = findSlips(survey, { manifests, skipped, nameIsGuessed, mayBeEmpty });
+  if (slips.length > 0) throw new InvalidInput(slips);
   return { ...survey, skipped, warnings: [...manifests.warnings, ...warnings.map(manifests.locate)] };
+}
+
+/** The plan that removes all that the owner has. It does no hard sync. */
+export function proposeCleanup(host: Host): Promise<Survey> {
+  const { node, tables } = host.record;
+  return host.survey({
+    desired: emptyState(),
+    memory: { node, tables, origins: new Map() },
+    adopt: false,
+    prune: true,
+  });
 }

@@ -14,6 +14,10 @@ export const systemClock: Clock = {
   },
 };
 
+export async function untilAborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
+}
+
 export interface QueueOptions<Key> {
   /** Brings one key to its desired state. If it throws, the key is tried again after a delay that doubles. */
   readonly reconcile: (key: Key, signal: AbortSignal) => Promise<void>;
@@ -68,7 +72,7 @@ export class WorkQueue<Key> {
   async run(signal: AbortSignal): Promise<void> {
     this.#signal = signal;
     this.#dispatch();
-    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
+    await untilAborted(signal);
     for (const { cancel } of this.#delayed.values()) cancel();
     this.#delayed.clear();
     this.#dispatch();

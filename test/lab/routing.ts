@@ -80,3 +80,10 @@ export async function eventsDuring(host: Host, action: () => Promise<unknown>) {
     .map((line) => line.trim())
     .filter((line) => line !== '' && !/table 777[12]/.test(line));
 }
+
+/** Everything that a rollback has to put back, to the letter. */
+export async function wholeState(host: Host) {
+  return host.sh(
+    'ip -N -d route show table all | grep -v -e " table 255" -e fe80::/64; ip -N -d rule; ip -6 -N -d rule',
+  );
+}

@@ -13,19 +13,19 @@ const RECEIVER = `
 
 // A send that finds no route fails, and counts as lost.
 const SENDER = `
-  const [to, from] = process.argv.slice(1);
+  const [to, from, everyMs] = process.argv.slice(1);
   const socket = require('node:dgram').createSocket('udp4').bind(0, from);
   let sent = 0;
-  const timer = setInterval(() => socket.send(String(sent++), 7000, to, () => {}), 1);
+  const timer = setInterval(() => socket.send(String(sent++), 7000, to, () => {}), everyMs);
   process.on('SIGTERM', () => {
     clearInterval(timer);
     socket.send('end', 7000, to, () => process.stdout.write(String(sent), () => process.exit()));
   });`;
 
-export async function startStream(from: Host, to: Host, address: string, source = '0.0.0.0') {
+export async function startStream(from: Host, to: Host, address: string, source = '0.0.0.0', everyMs = 1) {
   const receiver = to.start([process.execPath, '-e', RECEIVER]);
   await receiver.printed('listening');
-  const sender = from.start([process.execPath, '-e', SENDER, address, source]);
+  const sender = from.start([process.execPath, '-e', SENDER, address, source, String(everyMs)]);
   await receiver.printed('flowing');
   return {
     async stop() {

@@ -47,6 +47,27 @@ describe("other people's entries", () => {
     ]);
   });
 
+  test('a foreign IPv6 route that the kernel has merged into ours is not overwritten', async () => {
+    const host = await standardHost();
+    await apply(host, routingTable('a', [via('::/0', '2001:db8::1')]));
+    await host.sh('ip route append ::/0 via 2001:db8:1::1 table 100 proto static');
+    expect((await apply(host, routingTable('a', [via('::/0', '2001:db8::1')]), '', 1)).stderr).toMatch(
+      /protocol static/,
+    );
+    await host.fairlead('cleanup');
+    expect(await routesIn(host)).toEqual(['default via 2001:db8:1::1 dev eth1 proto 4']);
+  });
+
+  test('a route that the kernel refused does not become ours when someone adds it by hand', async () => {
+    const host = await standardHost();
+    await apply(host, { routes: [staticRoute('10.0.0.0/8', '203.0.113.1')] }, '', 1);
+    await host.sh(
+      'ip address add 203.0.113.10/24 dev eth0; ip route add 10.0.0.0/8 via 203.0.113.1 table 100 proto static',
+    );
+    await host.fairlead('cleanup');
+    expect(await routesIn(host)).toHaveLength(1);
+  });
+
   test('owners leave each other alone', async () => {
     const host = await standardHost();
     await apply(

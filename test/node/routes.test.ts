@@ -175,3 +175,15 @@ test('--no-prune adds and replaces, and leaves the rest for a later apply', asyn
   await apply(host, next);
   expect([await routesIn(host), await ruleLines(host)]).toEqual([['10.2.0.0/16 via 192.0.2.1 dev eth0 proto 218'], []]);
 });
+
+test('a dead next hop follows its gateway to another link, and a setting that someone added is taken off', async () => {
+  const host = await standardHost();
+  const nextHops = [{ gateway: '192.0.2.1' }, { gateway: '198.18.0.1' }];
+  const table = routingTable('a', [{ destination: '10.0.0.0/8', nextHops }, via('11.0.0.0/8')]);
+  await apply(host, table);
+  await host.sh(`ip address del 198.18.0.10/24 dev eth1; ip address add 198.18.0.10/24 dev far1
+    ip route change 11.0.0.0/8 via 192.0.2.1 table 100 proto 218 advmss 500`);
+  await apply(host, table);
+  const [multipath, plain] = await allRoutes(host);
+  expect([multipath.nexthops.map(({ dev }) => dev), plain.metrics]).toEqual([['eth0', 'far1'], undefined]);
+});

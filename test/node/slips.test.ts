@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { BINARY, standardHost } from '../lab/host.ts';
 import { need } from '../lab/process.ts';
-import { apply, routesIn, routingTable, rule, ruleSet, via } from '../lab/routing.ts';
+import { apply, routesIn, routingTable, rule, ruleSet, run, via } from '../lab/routing.ts';
 
 const table = routingTable('a', [via('10.0.0.0/8')]);
 const rules = ruleSet('r', [rule(100, { fwMark: '0x1' })]);
@@ -26,6 +26,12 @@ test.each([
   ],
   ['only other kinds', { 'in.yaml': { apiVersion: 'apps/v1', kind: 'Deployment' } }, 'in.yaml', /only Deployment/],
   ["only the router's kinds", { 'in.yaml': service }, 'in.yaml', /has no RoutingTable/],
+  [
+    'an ipruler config that ends at a key',
+    { 'in.yaml': 'rules: []\nroutes:\n' },
+    'in.yaml',
+    /2:1: the config ends at routes:/,
+  ],
   [
     'a misspelt kind',
     { 'in.yaml': [rules, { ...table, kind: 'RoutingTabel' }] },
@@ -69,7 +75,7 @@ test('a forgotten label deletes nothing even when the state folder is another', 
   const host = await standardHost();
   await apply(host, labelled, '--node-label role=edge,rack=7');
   expect((await apply(host, labelled, '--state-dir other', 2)).stderr).toMatch(
-    /--node-label role=edge,rack=7 to keep it/,
+    /--node-label role=edge --node-label rack=7 to keep it/,
   );
   expect(await routesIn(host)).toHaveLength(1);
   await apply(host, labelled, '--state-dir other --node-label role-');
@@ -93,4 +99,37 @@ test.each([
   terminal.child.stdin!.write(`${answer}\n`);
   expect((await terminal.done).status).toBe(left);
   expect(await routesIn(host)).toHaveLength(left);
+});
+
+test.each([
+  ['a label', { role: 'edge' }, '--node-label role=edge'],
+  ['the name', { 'kubernetes.io/hostname': 'edge-1' }, '--node-name edge-1'],
+])('with the state lost and the routes edited, forgetting %s deletes nothing', async (_, nodeSelector, flag) => {
+  const host = await standardHost();
+  await apply(host, routingTable('a', [via('10.0.0.0/8')], { nodeSelector }), flag);
+  const edited = routingTable('a', [via('10.0.0.0/16')], { nodeSelector });
+  expect((await apply(host, edited, '--state-dir other', 2)).stderr).toContain(`pass ${flag} to keep it`);
+  expect(await routesIn(host, 10000)).toHaveLength(1);
+});
+
+test("a node with no labels can still prune beside other nodes' resources, and is told of a rule into their table", async () => {
+  const host = await standardHost();
+  const theirs = [
+    routingTable('edge', [via('10.0.0.0/8')], { nodeSelector: { role: 'edge' } }),
+    ruleSet('r', [rule(1, { iif: 'lo' }, 'edge')]),
+  ];
+  await apply(host, [table, ...theirs]);
+  expect((await apply(host, theirs)).stderr).toMatch(/RoutingTable\/edge is skipped on this node/);
+  expect(await routesIn(host)).toEqual([]);
+});
+
+test("run with only the router's files refuses to wipe what apply made, but follows its own files when their routing goes", async () => {
+  const host = await standardHost();
+  await apply(host, table);
+  host.write('sites.yaml', service);
+  expect((await host.fairlead('run -f sites.yaml')).status).toBe(2);
+  await run(host, [table, service]);
+  expect(await routesIn(host)).toHaveLength(1);
+  host.write('host.yaml', service);
+  await expect.poll(() => routesIn(host)).toEqual([]);
 });

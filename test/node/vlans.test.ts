@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { startAgent } from '../lab/agent.ts';
+import { runBootScript } from '../lab/boot.ts';
 import { vlanHost } from '../lab/guest.ts';
 import { apply, routesIn, ruleLines, run } from '../lab/routing.ts';
+import { startStream } from '../lab/stream.ts';
 
 async function vlansOf(host) {
   return (await host.ip('-d link show type vlan'))
@@ -110,4 +113,50 @@ test('run makes a VLAN when its parent appears, and again, with its routes, when
     await expect.poll(() => routesIn(host)).toEqual(['10.1.0.0/16 dev v11 proto 218']);
   }
   expect(await vlansOf(host)).toEqual(['v11 on late0 802.1Q 11 fairlead:218 up']);
+});
+
+test('a rollback brings back a deleted VLAN with all that was on it, and lets go of an adopted one', async () => {
+  const host = await vlanHost();
+  await apply(host, {
+    vlans: [{ name: 'v11', link: 'eth0', id: 11 }],
+    routes: [{ to: '10.1.0.0/16', dev: 'v11', table: 100 }],
+  });
+  await host.sh(`ip link add link eth0 name v12 up type vlan id 12
+    ip address add 203.0.113.10/24 dev v11; ip route add 10.2.0.0/16 via 203.0.113.1 table 100 proto bird`);
+  const before = [await vlansOf(host), await routesIn(host)];
+  await apply(host, { vlans: [{ name: 'v12', link: 'eth0', id: 12 }] }, '--adopt');
+  expect([await vlansOf(host), await routesIn(host)]).toEqual([['v12 on eth0 802.1Q 12 fairlead:218 up'], []]);
+  expect(await host.fairlead('rollback')).toMatchObject({ status: 0, stderr: '' });
+  expect([await vlansOf(host), await routesIn(host)]).toEqual(before);
+});
+
+test("the agent adopts ipruler's VLAN with no packet lost, and its boot script makes the same on an empty kernel", async () => {
+  const [host, booted] = [await vlanHost(), await vlanHost()];
+  const peer = await host.connect('eth2', [], []);
+  const tagged = (dev, address) =>
+    `ip link add link ${dev} name v30 up type vlan protocol 802.1ad id 30; ip address add ${address} dev v30`;
+  await peer.sh(`${tagged('eth0', '198.51.100.1/24')}; ip address add 203.0.113.5/32 dev lo`);
+  await host.sh(`${tagged('eth2', '198.51.100.10/24')}
+    ip route add default via 198.51.100.1 dev v30 onlink table 100; ip rule add from 198.51.100.0/24 lookup 100`);
+  const config = host.write('config.yaml', {
+    vlans: [{ name: 'v30', link: 'eth2', id: 30, protocol: '802.1ad' }],
+    routes: [{ to: 'default', via: '198.51.100.1', dev: 'v30', 'on-link': true, table: 100 }],
+    rules: [{ from: '198.51.100.0/24', table: 100 }],
+  });
+  const script = `${host.dir}/00-ipruler`;
+  const stream = await startStream(host, peer, '203.0.113.5', '198.51.100.10', 50);
+  const agent = await startAgent(host, {
+    MODE: 'ConfigBased',
+    CONFIG_PATH: config,
+    ENABLE_PERSISTENCE: 'true',
+    BOOT_SCRIPT_PATH: script,
+  });
+  await expect.poll(() => host.sh('ls')).toContain('00-ipruler');
+  expect(await stream.stop()).toEqual({ lost: 0 });
+  await agent.stop();
+  expect(await vlansOf(host)).toEqual(['v30 on eth2 802.1ad 30 fairlead:217 up']);
+
+  await booted.sh('ip link add eth2 up type veth peer name far2');
+  expect(await runBootScript(booted, script)).toEqual({ status: 0, done: true });
+  expect(await booted.fairlead(`plan -f ${config} --owner-id 217 --exit-code`)).toMatchObject({ status: 0 });
 });

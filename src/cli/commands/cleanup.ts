@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
-import { Host, type HostOptions } from '../../node/host.ts';
-import { emptyState } from '../../node/model.ts';
-import { agree, execute, report, type ExecuteFlags } from '../execute.ts';
+import { Host } from '../../node/host.ts';
+import { proposeCleanup } from '../../node/target.ts';
+import { execute, settleEarlierChange, type ExecuteFlags } from '../execute.ts';
+import { addProbeFlag, addTrialFlag } from '../guard-options.ts';
 import { addExamples, addHostFlags, addOutputFlags } from '../options.ts';
 
-async function cleanup(flags: HostOptions & ExecuteFlags): Promise<void> {
+async function cleanup(flags: ExecuteFlags): Promise<void> {
   const host = await Host.open(flags, 'write');
   try {
-    const memory = { node: host.record.node, tables: host.record.tables, origins: new Map() };
-    const survey = await host.survey({ desired: emptyState(), memory, adopt: false, prune: true });
-    report(await execute(host, await agree(host, survey, flags)), [], flags);
+    await settleEarlierChange(host);
+    await execute(host, await proposeCleanup(host), [], flags);
   } finally {
     host.close();
   }
@@ -17,6 +17,8 @@ async function cleanup(flags: HostOptions & ExecuteFlags): Promise<void> {
 
 export function define(command: Command): void {
   command.description('Removes the rules, routes and VLANs of one owner ID, and nothing else.');
+  addProbeFlag(command);
+  addTrialFlag(command);
   command.option('-y, --yes', 'do not ask before deleting');
   addOutputFlags(command);
   addHostFlags(command);

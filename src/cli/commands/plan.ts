@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { describeCounts } from '../../node/describe.ts';
-import { changeJson, obstacleJson, skippedJson } from '../../node/json.ts';
+import { planJson, skippedJson } from '../../node/json.ts';
 import { describeSkipped } from '../../node/resolve/host.ts';
 import type { Proposal } from '../../node/target.ts';
 import { EXIT } from '../exit.ts';
@@ -13,7 +13,7 @@ import {
   type OutputFlags,
 } from '../options.ts';
 import { changeLines, obstacleLines, plural } from '../plan-text.ts';
-import { withProposal, type ProposalFlags } from '../proposal.ts';
+import { openHost, proposeOnce, readInput, type ProposalFlags } from '../proposal.ts';
 import { paintFor, printJson, printLines } from '../terminal.ts';
 
 interface Flags extends ProposalFlags, OutputFlags {
@@ -23,11 +23,7 @@ interface Flags extends ProposalFlags, OutputFlags {
 function show({ plan: { changes, conflicts }, skipped }: Proposal, flags: Flags): void {
   if (flags.exitCode && changes.length + conflicts.length > 0) process.exitCode = EXIT.changes;
   if (flags.output === 'json') {
-    return printJson({
-      changes: changes.map(changeJson),
-      conflicts: conflicts.map(obstacleJson),
-      skipped: skipped.map(skippedJson),
-    });
+    return printJson({ ...planJson({ changes, conflicts }), skipped: skipped.map(skippedJson) });
   }
   const paint = paintFor(process.stdout);
   const counts = [describeCounts(changes, false), conflicts.length > 0 && plural(conflicts.length, 'conflict')].filter(
@@ -39,6 +35,12 @@ function show({ plan: { changes, conflicts }, skipped }: Proposal, flags: Flags)
     ...obstacleLines(conflicts, paint, flags.full),
     counts.length > 0 ? `Plan: ${counts.join(', ')}.` : 'No changes.',
   ]);
+}
+
+async function plan(flags: Flags): Promise<void> {
+  const manifests = await readInput(flags);
+  const host = await openHost(manifests, flags, 'look');
+  show(await proposeOnce(host, manifests, flags).finally(() => host.close()), flags);
 }
 
 export function define(command: Command): void {
@@ -53,5 +55,5 @@ export function define(command: Command): void {
     'kubectl get routingtables,iprulesets -o yaml | fairlead plan -f -',
     'fairlead plan -f /etc/fairlead --exit-code -o json',
   ]);
-  command.action((flags: Flags) => withProposal(flags, 'look', (proposal) => show(proposal, flags)));
+  command.action(plan);
 }

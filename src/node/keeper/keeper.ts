@@ -5,7 +5,7 @@ import type { Route } from '../../netlink/entries.ts';
 import { Links } from '../../netlink/links.ts';
 import { Monitor, type KernelEvent } from '../../netlink/monitor.ts';
 import { systemClock, WorkQueue } from '../../reconcile/queue.ts';
-import type { Host, Outcome, Survey, Target } from '../host.ts';
+import type { Host, Target } from '../host.ts';
 import { writeChanges } from '../kernel/write.ts';
 import { emptyState, type Change, type Obstacle } from '../model.ts';
 import { ownsRoute } from '../ownership.ts';
@@ -13,8 +13,10 @@ import { gatewaysLast } from '../plan/routes.ts';
 import { Fights } from './fights.ts';
 import { matters, tablesOfInterest, viewAfter, type View } from './interest.ts';
 
+export type Trigger = 'input' | 'drift' | 'rollback';
+
 export interface KeeperObserver {
-  changed(changes: readonly Change[], trigger: 'input' | 'drift', ms: number): void;
+  changed(changes: readonly Change[], trigger: Trigger, ms: number): void;
   /** Everything that is not in force now. */
   obstructed(obstacles: readonly Obstacle[]): void;
   failed(error: unknown): void;
@@ -84,14 +86,8 @@ export class Keeper {
     return result;
   }
 
-  /** Carries out a survey, and keeps its target from now on. Call both in one `exclusively`. */
-  async enforce(survey: Survey, options?: Parameters<Host['execute']>[1]): Promise<Outcome> {
-    const started = systemClock.now();
-    const outcome = await this.#host.execute(survey, options);
-    this.keep(survey.target);
-    this.#options.observer.changed(outcome.applied, 'input', systemClock.now() - started);
-    this.#options.observer.obstructed([...outcome.conflicts, ...outcome.refused]);
-    return outcome;
+  get target(): Target | undefined {
+    return this.#target;
   }
 
   /** Keeps a target from now on. A pass follows, since events for its tables were not being listened to. */

@@ -1,35 +1,73 @@
 /** Reads the part of the kernel that a plan needs. Other daemons' routes, however many, are never held in memory. */
+import { familyOf } from '../../api/ip.ts';
 import { dumpStaticAddresses, type Address } from '../../netlink/addresses.ts';
-import type { Route } from '../../netlink/entries.ts';
+import { PROTOCOLS, type Route } from '../../netlink/entries.ts';
 import { dumpLinks, type Links } from '../../netlink/links.ts';
-import { dumpRoutes } from '../../netlink/routes.ts';
+import { dumpRoutes, type RouteQuery } from '../../netlink/routes.ts';
 import { dumpRules } from '../../netlink/rules.ts';
 import type { NetlinkSocket } from '../../netlink/socket.ts';
 import type { DesiredState, KernelState } from '../model.ts';
-import { ownsLink, ownsRoute, type Owner } from '../ownership.ts';
+import { OWNER_IDS, ownsLink, ownsRoute, type Owner } from '../ownership.ts';
+import { inForce } from '../plan/routes.ts';
+import { RouteIndex } from '../route-index.ts';
 
-const FAMILIES = [4, 6] as const;
+export const FAMILIES = [4, 6] as const;
 
 async function readRoutes(socket: NetlinkSocket, links: Links, desired: DesiredState, owner: Owner): Promise<Route[]> {
   const tables = new Set([...desired.routes.tables, ...desired.hardSync.keys()]);
   for (const line of owner.ledger) tables.add(parseInt(line));
   const matters = (route: Route): boolean =>
     ownsRoute(owner, route, links) || desired.hardSync.has(route.table) || desired.routes.indexOf(route) >= 0;
+  const mayMatter: RouteQuery['glance'] = (protocol, table, address, length) =>
+    protocol === owner.id ||
+    desired.hardSync.has(table) ||
+    (owner.ledger.size > 0 && protocol <= PROTOCOLS.static) ||
+    desired.routes.mayHave(table, address, length);
+  const elsewhere: Omit<RouteQuery, 'family'> = {
+    protocol: owner.id,
+    glance: (_, table) => !tables.has(table),
+    keep: ({ table }) => !tables.has(table),
+  };
   const lists = [];
   for (const family of FAMILIES) {
-    for (const table of tables) lists.push(await dumpRoutes(socket, links, { family, table, keep: matters }));
-    lists.push(
-      await dumpRoutes(socket, links, { family, protocol: owner.id, keep: ({ table }) => !tables.has(table) }),
-    );
+    for (const table of tables)
+      lists.push(await dumpRoutes(socket, links, { family, table, glance: mayMatter, keep: matters }));
+    lists.push(await dumpRoutes(socket, links, { family, ...elsewhere }));
   }
   return new Array<Route>().concat(...lists);
+}
+
+/**
+ * IPv6 merges routes that differ only in their gateway, and lists them as one, with the protocol of the first. So a
+ * multipath route of ours that is about to be replaced may hide someone's hop, which only a dump by their protocol shows.
+ */
+async function readHiddenHops(
+  socket: NetlinkSocket,
+  links: Links,
+  desired: DesiredState,
+  routes: readonly Route[],
+): Promise<Route[]> {
+  const suspects = new RouteIndex(
+    routes.filter((route) => {
+      const wanted = route.nextHops.length > 1 && familyOf(route.address) === 6 ? desired.routes.get(route) : undefined;
+      return wanted !== undefined && !inForce(wanted, route, links);
+    }),
+  );
+  const protocols = [...Object.values(PROTOCOLS), ...Object.values(OWNER_IDS)].filter((protocol) => protocol > 0);
+  const keep = (route: Route): boolean => (suspects.get(route) ?? route).protocol !== route.protocol;
+  const lists = [];
+  for (const table of suspects.tables) {
+    for (const protocol of protocols) lists.push(await dumpRoutes(socket, links, { family: 6, table, protocol, keep }));
+  }
+  return lists.flat();
 }
 
 export async function readKernel(socket: NetlinkSocket, desired: DesiredState, owner: Owner): Promise<KernelState> {
   const links = await dumpLinks(socket);
   const addresses: Address[][] = [];
   for (const link of links.all) if (ownsLink(owner, link)) addresses.push(await dumpStaticAddresses(socket, link));
-  const routes = await readRoutes(socket, links, desired, owner);
+  const listed = await readRoutes(socket, links, desired, owner);
+  const routes = listed.concat(await readHiddenHops(socket, links, desired, listed));
   const [ipv4 = [], ipv6] = [await dumpRules(socket, 4), await dumpRules(socket, 6)];
   return { links, addresses: addresses.flat(), routes, rules: ipv4.concat(ipv6 ?? []), hasIpv6: ipv6 !== undefined };
 }

@@ -12,7 +12,7 @@ import {
   type Links,
 } from '../../netlink/links.ts';
 import type { Ip } from '../../netlink/message.ts';
-import { lookupRoute, writeRoute } from '../../netlink/routes.ts';
+import { lookupRoute, writeRoute, type RouteOperation } from '../../netlink/routes.ts';
 import { writeRule } from '../../netlink/rules.ts';
 import { MAX_BATCH, type NetlinkSocket } from '../../netlink/socket.ts';
 import type { Change, Obstacle } from '../model.ts';
@@ -41,6 +41,11 @@ function reasonOf({ kind }: Change, error: KernelError): string {
   return error.message;
 }
 
+/** Others may have several routes with one key, so theirs go back one behind the other. */
+function operationOf({ action, cause }: Change): RouteOperation {
+  return action === 'add' && cause === 'restore' ? 'append' : action;
+}
+
 class Execution {
   readonly #socket: NetlinkSocket;
   readonly #alias: string;
@@ -63,7 +68,7 @@ class Execution {
       if (this.#batch[0]?.action !== change.action || this.#batch[0].kind !== change.kind) this.flush();
       if (this.unmade.has(change.needs)) return void this.unmade.add(change);
     }
-    if (change.kind === 'route') writeRoute(writer, change.action, this.#withLinks(change.entry), this.links);
+    if (change.kind === 'route') writeRoute(writer, operationOf(change), this.#withLinks(change.entry), this.links);
     else if (change.kind === 'rule') writeRule(writer, change.action === 'delete' ? 'delete' : 'add', change.entry);
     else if (change.kind === 'address')
       writeNewAddress(writer, change.entry, this.links.get(change.entry.dev)?.index ?? 0);
@@ -87,10 +92,11 @@ class Execution {
   }
 
   /** The messages go in one send, so that not even `kill -9` can leave a VLAN without its alias. */
-  #writeVlan({ action, entry }: Change & { kind: 'vlan' }): void {
+  #writeVlan({ action, entry, cause }: Change & { kind: 'vlan' }): void {
     const { writer } = this.#socket;
     const { name, mtu, master = '' } = entry;
     if (action === 'delete') return writeDeleteLink(writer, this.links.get(name)?.index ?? 0x7fff_ffff);
+    if (cause === 'release') return writeLinkAlias(writer, name, '');
     if (action === 'add') {
       const parent = this.links.get(entry.parent);
       const fitted = mtu === undefined ? undefined : Math.min(mtu, parent?.mtu ?? mtu);

@@ -6,7 +6,7 @@ import type { Cause, Change, DesiredRoute, DesiredState, KernelState, Obstacle }
 import { hardSyncTakesRoute, hasNoDaemon, ownsRoute, peerOwning, type Policy } from '../ownership.ts';
 import { RouteIndex } from '../route-index.ts';
 
-type RouteChange = Change & { readonly kind: 'route' };
+export type RouteChange = Change & { readonly kind: 'route' };
 
 /** What the VLAN changes do to the links that routes use. */
 export interface LinkOutlook {
@@ -19,8 +19,8 @@ export interface LinkOutlook {
 export interface RoutePlan {
   /** Before any link changes. */
   readonly clearing: Change[];
-  readonly writes: Change[];
-  readonly deletions: Change[];
+  readonly writes: RouteChange[];
+  readonly deletions: RouteChange[];
   readonly conflicts: Obstacle[];
 }
 
@@ -32,7 +32,9 @@ interface Context {
 
 function sameHop(wanted: NextHop, found: NextHop | undefined, links: Links): boolean {
   if (!found || wanted.gateway !== found.gateway || wanted.weight !== found.weight) return false;
-  const sameDev = wanted.dev === undefined || wanted.dev === found.dev || links.get(wanted.dev)?.name === found.dev;
+  // The link that the kernel picked will do, until it dies: the gateway may be on another by now.
+  const sameDev =
+    wanted.dev === undefined ? !found.dead : wanted.dev === found.dev || links.get(wanted.dev)?.name === found.dev;
   return sameDev && wanted.onLink === found.onLink;
 }
 
@@ -42,6 +44,7 @@ function sameTarget(wanted: Route, found: Route, links: Links): boolean {
     wanted.type === found.type &&
     wanted.source === found.source &&
     wanted.mtu === found.mtu &&
+    wanted.rare?.otherMetrics === found.rare?.otherMetrics &&
     wanted.nextHops.length === found.nextHops.length &&
     wanted.nextHops.every((hop, index) => sameHop(hop, found.nextHops[index], links))
   );
@@ -121,7 +124,7 @@ function holdBack(
   deletions: readonly RouteChange[],
   writes: readonly RouteChange[],
   conflicts: readonly Obstacle[],
-): Change[] {
+): RouteChange[] {
   if (deletions.length === 0) return [];
   const successors = new RouteIndex<Route & { readonly write?: Change }>();
   for (const write of writes) successors.add({ ...write.entry, metric: 0, write });

@@ -5,7 +5,7 @@ import { describeSelectors } from '../describe.ts';
 
 /** All of a rule but its priority and its owner. */
 export function ruleKey(rule: Rule): string {
-  return `${rule.family} ${describeSelectors(rule)} ${rule.action} ${rule.table}`;
+  return `${rule.family} ${describeSelectors(rule)} ${rule.action} ${rule.table} ${rule.suppressPrefixLength ?? ''}`;
 }
 
 /** True unless both are given and fail the test. */
@@ -65,6 +65,7 @@ export function deleteAlsoFits(target: Rule, other: Rule): boolean {
     covers(target.protocol || undefined, other.protocol) &&
     covers(target.mark?.value || undefined, other.mark?.value) &&
     covers(target.mark?.mask || undefined, other.mark?.mask) &&
+    covers(target.suppressPrefixLength, other.suppressPrefixLength) &&
     covers(target.tos, other.tos) &&
     covers(target.iif, other.iif) &&
     covers(target.oif, other.oif) &&

@@ -6,6 +6,7 @@ import type { Rule } from '../../netlink/entries.ts';
 import { describeRule } from '../describe.ts';
 import type { Cause, Change, DesiredRule, DesiredState, KernelState, Obstacle } from '../model.ts';
 import { hardSyncTakesRule, hasNoDaemon, type Policy } from '../ownership.ts';
+import { groupBy } from './group-by.ts';
 import { compete, deleteAlsoFits, ruleKey } from './rule-matching.ts';
 
 export interface RulePlan {
@@ -25,14 +26,7 @@ interface Wanted {
 
 type Doomed = Map<Rule, { readonly cause?: Cause; readonly origin?: string; readonly successor?: Wanted }>;
 
-function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.get(key)?.push(item) === undefined) groups.set(key, [item]);
-  }
-  return groups;
-}
+type OrderTest = (earlier: Rule, later: Rule) => boolean;
 
 function tier({ family, priority }: Rule): string {
   return `${family} ${priority}`;
@@ -85,7 +79,7 @@ function match(kernel: KernelState, desired: DesiredState, policy: Policy, doome
 }
 
 /** Moves as few rules of one tier as it takes. A move dooms the original, which can call for further moves. */
-function arrange(wanted: readonly Wanted[], present: readonly Rule[], doomed: Doomed): void {
+function arrange(wanted: readonly Wanted[], present: readonly Rule[], doomed: Doomed, orderMatters: OrderTest): void {
   const positions = new Map(present.map((rule, index) => [rule, index]));
   const rank = (rule: Rule | undefined): number => (rule ? (positions.get(rule) ?? Infinity) : Infinity);
   const going = present.filter((rule) => doomed.has(rule));
@@ -96,7 +90,7 @@ function arrange(wanted: readonly Wanted[], present: readonly Rule[], doomed: Do
       const { kept } = each;
       const at = rank(kept);
       const overtakes = (): boolean =>
-        wanted.some((other, i) => i < index && compete(other.entry, each.entry) && rank(other.kept) > at);
+        wanted.some((other, i) => i < index && orderMatters(other.entry, each.entry) && rank(other.kept) > at);
       const misplaced = each.origin !== undefined && rearmost > at && overtakes();
       if (kept && (misplaced || going.some((rule) => deleteAlsoFits(rule, kept) && rank(rule) > at))) {
         doomed.set(kept, { cause: 'reorder', origin: each.origin, successor: each });
@@ -128,13 +122,18 @@ function spareShadowed(present: readonly Rule[], doomed: Doomed, policy: Policy)
 }
 
 /** All additions come before the deletions, which are in the kernel's order, so that each hits the rule it means. */
-export function planRules(kernel: KernelState, desired: DesiredState, policy: Policy): RulePlan {
+export function planRules(
+  kernel: KernelState,
+  desired: DesiredState,
+  policy: Policy,
+  orderMatters: OrderTest = compete,
+): RulePlan {
   const doomed: Doomed = new Map();
   const wanted = match(kernel, desired, policy, doomed);
   const present = groupBy(kernel.rules, tier);
   const conflicts = [...present.values()].flatMap((rules) => spareShadowed(rules, doomed, policy));
   for (const [key, group] of groupBy(wanted, ({ entry }) => tier(entry)))
-    arrange(group, present.get(key) ?? [], doomed);
+    arrange(group, present.get(key) ?? [], doomed, orderMatters);
   return {
     additions: wanted.flatMap((each) => each.addition ?? []),
     deletions: kernel.rules.flatMap((entry): Change[] => {

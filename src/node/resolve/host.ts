@@ -73,6 +73,19 @@ function declare(resource: HostResource, options: ResolveOptions, reporter: Repo
   }
 }
 
+function warnOfSkippedTables(selected: readonly Declaration[], skipped: readonly Skipped[], reporter: Reporter): void {
+  const names = new Set(skipped.map(({ declaration }) => declaration.origin));
+  for (const { resource } of selected) {
+    if (resource.kind !== 'IPRuleSet') continue;
+    resource.spec.rules.forEach(({ actions: { lookup } }, index) => {
+      const table = `RoutingTable/${lookup.routingTableName ?? ''}`;
+      const path = ['spec', 'rules', index, 'actions', 'lookup', 'routingTableName'];
+      if (names.has(table))
+        reporter.warn(resource, path, `${table} is skipped on this node, so this rule finds none of its routes`);
+    });
+  }
+}
+
 export function resolveHost(
   resources: readonly HostResource[],
   node: NodeIdentity,
@@ -85,7 +98,9 @@ export function resolveHost(
     .map((declaration) => ({ declaration, lacking: unmatched(declaration.selector, labels) }));
   const selected = matched.filter(({ lacking }) => lacking.length === 0).map(({ declaration }) => declaration);
   const desired = merge(selected, () => true, findings);
-  return { ...findings, desired, skipped: matched.filter(({ lacking }) => lacking.length > 0) };
+  const skipped = matched.filter(({ lacking }) => lacking.length > 0);
+  warnOfSkippedTables(selected, skipped, findings);
+  return { ...findings, desired, skipped };
 }
 
 /** What is wrong on any node. Two resources are sure to meet only where one's selector includes the other's. */

@@ -7,12 +7,14 @@ export interface NodeIdentity {
   readonly labels?: Selector | undefined;
 }
 
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+
 const GO_ARCHITECTURES: Readonly<Record<string, string>> = { x64: 'amd64', ia32: '386', ppc64: 'ppc64le' };
 
 /** With the labels that a kubelet would add. */
 export function labelsOf({ name, labels }: NodeIdentity): Selector {
   return {
-    'kubernetes.io/hostname': name,
+    [HOSTNAME_LABEL]: name,
     'kubernetes.io/os': 'linux',
     'kubernetes.io/arch': GO_ARCHITECTURES[process.arch] ?? process.arch,
     ...labels,

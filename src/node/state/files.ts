@@ -1,5 +1,5 @@
 /** Files that are whole or not there, whenever the process or the machine stops. */
-import { open, readFile, rename, rm } from 'node:fs/promises';
+import { open, readFile, rename, rm, unlink } from 'node:fs/promises';
 import path from 'node:path';
 import type * as z from 'zod';
 import { messageOf } from '../../telemetry/errors.ts';
@@ -8,9 +8,18 @@ export function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
 }
 
-export async function writeAtomically(file: string, text: string, mode = 0o644): Promise<void> {
-  // With a leading dot, so that whatever runs or reads every file of the folder passes it over.
+export interface StagedFile {
+  /** Puts it in place, which takes no more room on the disk. */
+  readonly commit: () => Promise<void>;
+  /** Does nothing after `commit`. */
+  readonly discard: () => Promise<void>;
+}
+
+/** Writes a file beside its place. */
+export async function stageFile(file: string, text: string, mode = 0o644): Promise<StagedFile> {
+  // With a leading dot and not yet executable, so that whatever runs every file of the folder passes it over.
   const partial = path.join(path.dirname(file), `.${path.basename(file)}.partial`);
+  const discard = (): Promise<void> => rm(partial, { force: true }).catch(() => undefined);
   try {
     const handle = await open(partial, 'w', 0o600);
     try {
@@ -20,15 +29,33 @@ export async function writeAtomically(file: string, text: string, mode = 0o644):
     } finally {
       await handle.close();
     }
-    await rename(partial, file);
+  } catch (error) {
+    await discard();
+    throw new Error(`cannot write ${file}: ${messageOf(error)}`, { cause: error });
+  }
+  return { commit: () => moveFile(partial, file), discard };
+}
+
+export async function writeAtomically(file: string, text: string, mode?: number): Promise<void> {
+  const staged = await stageFile(file, text, mode);
+  await staged.commit().finally(staged.discard);
+}
+
+export async function moveFile(from: string, to: string): Promise<void> {
+  await rename(from, to);
+  await syncFolder(path.dirname(to));
+}
+
+export async function removeFile(file: string): Promise<void> {
+  try {
+    await unlink(file);
     await syncFolder(path.dirname(file));
   } catch (error) {
-    await rm(partial, { force: true }).catch(() => undefined);
-    throw new Error(`cannot write ${file}: ${messageOf(error)}`, { cause: error });
+    if (!isMissing(error)) throw error;
   }
 }
 
-export async function syncFolder(folder: string): Promise<void> {
+async function syncFolder(folder: string): Promise<void> {
   const handle = await open(folder);
   await handle.sync().finally(() => handle.close());
 }

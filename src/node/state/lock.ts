@@ -29,21 +29,26 @@ export class OwnerBusy extends Error {
   }
 }
 
+/** The descriptor that holds the lock, or nothing if another process does. */
+export function tryLock(file: string): number | undefined {
+  const fd = openSync(file, constants.O_RDWR | constants.O_CREAT, 0o600);
+  if (flock(fd, LOCK_EX_NB) === 0) return fd;
+  closeSync(fd);
+  return undefined;
+}
+
 function lockFile(stateDir: string, ownerId: number): number {
   const file = path.join(ownerFolder(stateDir, ownerId), 'lock');
   let fd;
   try {
     mkdirSync(path.dirname(file), { recursive: true, mode: 0o755 });
-    fd = openSync(file, constants.O_RDWR | constants.O_CREAT, 0o600);
+    fd = tryLock(file);
   } catch (error) {
     throw new Error(`cannot use the state folder ${stateDir} (${messageOf(error)}): choose another with --state-dir`, {
       cause: error,
     });
   }
-  if (flock(fd, LOCK_EX_NB) < 0) {
-    closeSync(fd);
-    throw new OwnerBusy(ownerId, Number(readFileSync(file, 'utf8')));
-  }
+  if (fd === undefined) throw new OwnerBusy(ownerId, Number(readFileSync(file, 'utf8')));
   try {
     ftruncateSync(fd, writeSync(fd, `${process.pid}\n`, 0));
   } catch {

@@ -8,13 +8,15 @@ import { isMissing, readStored, writeAtomically } from './files.ts';
 
 const VERSION = 1;
 
-const storedRecord = z.object({
-  version: z.literal(VERSION),
+export const recordFields = z.object({
   node: z.object({ name: z.string(), labels: z.record(z.string(), z.string()).optional() }).optional(),
   tables: z.array(z.tuple([z.string(), z.int()])),
   origins: z.array(z.tuple([z.string(), z.string()])),
+  confirmed: z.string().optional(),
   ledger: z.array(z.string()),
 });
+
+type RecordFields = z.infer<typeof recordFields>;
 
 /** What the input leaves behind, apart from the entries themselves. */
 export interface Memory {
@@ -25,7 +27,10 @@ export interface Memory {
   readonly origins: ReadonlyMap<string, string>;
 }
 
-export interface OwnerRecord extends Memory, Owner {}
+export interface OwnerRecord extends Memory, Owner {
+  /** The fingerprint of the desired state that a daemon last confirmed. Going back to it is a repair, not a change. */
+  readonly confirmed?: string | undefined;
+}
 
 export function ownerFolder(stateDir: string, ownerId: number): string {
   return path.join(stateDir, 'owners', String(ownerId));
@@ -35,27 +40,31 @@ function recordFile(stateDir: string, ownerId: number): string {
   return path.join(ownerFolder(stateDir, ownerId), 'state.json');
 }
 
+export function recordFromJson(id: number, stored: RecordFields | undefined): OwnerRecord {
+  const { node, tables, origins, confirmed, ledger } = stored ?? {};
+  return { id, node, tables: new Map(tables), origins: new Map(origins), confirmed, ledger: new Set(ledger) };
+}
+
+export function recordToJson({ node, tables, origins, confirmed, ledger }: OwnerRecord): RecordFields {
+  return { node, tables: [...tables], origins: [...origins], confirmed, ledger: [...ledger] };
+}
+
 export async function loadRecord(stateDir: string, id: number): Promise<OwnerRecord> {
-  const stored = await readStored(recordFile(stateDir, id), VERSION, storedRecord);
-  return {
-    id,
-    node: stored?.node,
-    tables: new Map(stored?.tables),
-    origins: new Map(stored?.origins),
-    ledger: new Set(stored?.ledger),
-  };
+  const schema = recordFields.extend({ version: z.literal(VERSION) });
+  return recordFromJson(id, await readStored(recordFile(stateDir, id), VERSION, schema));
 }
 
-function memoryToJson({ node, tables, origins }: Memory): object {
-  return { node, tables: [...tables], origins: [...origins] };
+/** A ledger changes by being replaced, so it need not be read through. */
+export function sameRecord(a: OwnerRecord, b: OwnerRecord): boolean {
+  const rest = (record: OwnerRecord): string => JSON.stringify(recordToJson({ ...record, ledger: new Set() }));
+  return a.ledger === b.ledger && rest(a) === rest(b);
 }
 
-/** Writes nothing if nothing has changed, so that repairs go on when the disk is full. A ledger changes by being replaced. */
-export async function saveRecord(stateDir: string, record: OwnerRecord, saved: OwnerRecord): Promise<void> {
-  const memory = memoryToJson(record);
-  if (record.ledger === saved.ledger && JSON.stringify(memory) === JSON.stringify(memoryToJson(saved))) return;
-  const text = JSON.stringify({ version: VERSION, ...memory, ledger: [...record.ledger] });
-  await writeAtomically(recordFile(stateDir, record.id), `${text}\n`);
+export async function saveRecord(stateDir: string, record: OwnerRecord): Promise<void> {
+  await writeAtomically(
+    recordFile(stateDir, record.id),
+    `${JSON.stringify({ version: VERSION, ...recordToJson(record) })}\n`,
+  );
 }
 
 /** Fairlead's other owners: the built-in ones, and any that has used this state folder. */

@@ -1,0 +1,53 @@
+/** The agent's input: an ipruler config, and in `api` mode the copy of it that outlives a restart. */
+import path from 'node:path';
+import * as z from 'zod';
+import { InvalidInput } from '../../manifests/diagnostic.ts';
+import { combine, type Manifests } from '../../manifests/parse.ts';
+import { parseAside } from '../../manifests/parse-aside.ts';
+import { readStored, removeFile, stageFile, type StagedFile } from '../state/files.ts';
+
+const VERSION = 1;
+const POSTED = 'request';
+
+export function requireIpruler(manifests: Manifests): Manifests {
+  const message = 'the agent takes only an ipruler config in this mode: fairlead run takes the other kinds';
+  const strangers = manifests.resources.filter(({ kind }) => kind !== 'IprulerConfig');
+  if (strangers.length === 0) return manifests;
+  throw new InvalidInput(manifests.withProblems(strangers.map((object) => ({ object, path: ['kind'], message }))));
+}
+
+export async function parsePosted(text: string): Promise<Manifests> {
+  const parsed = await parseAside({ name: POSTED, text });
+  // A body has a length, so it is never cut short.
+  const resources = parsed.resources.map(({ resource, at }) => ({
+    resource: { ...resource, bareLastKey: undefined },
+    at,
+  }));
+  return requireIpruler(combine([{ ...parsed, resources }]));
+}
+
+/** As ipruler counts it: all four lists are empty. */
+export function isEmptyConfig({ resources, errors }: Manifests): boolean {
+  const lists = resources.flatMap((each) =>
+    each.kind === 'IprulerConfig' ? [each.rules, each.routes, each.vlans, each.settings?.['table-hard-sync']] : [],
+  );
+  return errors.length === 0 && lists.every((list) => !list?.length);
+}
+
+function postedFile(folder: string): string {
+  return path.join(folder, 'posted.json');
+}
+
+export async function loadPosted(folder: string): Promise<string | undefined> {
+  const schema = z.object({ version: z.literal(VERSION), config: z.string() });
+  return (await readStored(postedFile(folder), VERSION, schema))?.config;
+}
+
+/** Staged before the change, so that a full disk refuses it whole; committed once it is confirmed. */
+export function stagePosted(folder: string, config: string): Promise<StagedFile> {
+  return stageFile(postedFile(folder), `${JSON.stringify({ version: VERSION, config })}\n`);
+}
+
+export function forgetPosted(folder: string): Promise<void> {
+  return removeFile(postedFile(folder));
+}

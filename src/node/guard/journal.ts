@@ -1,0 +1,79 @@
+/**
+ * The way back from a change, on the disk before the change's first write. Its stage is its file name, so moving on
+ * is a rename: atomic, and possible on a full disk.
+ */
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Host } from '../host.ts';
+import { moveFile, readStored, removeFile, writeAtomically } from '../state/files.ts';
+import { recordFields, recordFromJson, recordToJson, type OwnerRecord } from '../state/record.ts';
+import type { Probe } from './probe.ts';
+import type { Snapshot } from './snapshot.ts';
+import { entriesFromJson, entriesToJson, storedAddress, storedEntries } from './stored-entries.ts';
+
+const VERSION = 1;
+
+export type Stage = 'unconfirmed' | 'confirmed' | 'rolled-back';
+
+export interface Journal {
+  readonly startedAt: string;
+  readonly bootId: string;
+  /** Those that passed before the change. */
+  readonly probes: readonly Probe[];
+  /** Whether only `confirm` can confirm it. */
+  readonly onTrial: boolean;
+  /** Of the desired state, when a daemon made the change. */
+  readonly fingerprint?: string | undefined;
+  readonly record: OwnerRecord;
+  readonly before: Snapshot;
+}
+
+const storedJournal = z.object({
+  version: z.literal(VERSION),
+  startedAt: z.string(),
+  bootId: z.string(),
+  probes: z.array(z.object({ host: z.string(), port: z.int() })),
+  onTrial: z.boolean(),
+  fingerprint: z.string().optional(),
+  record: recordFields,
+  before: z.object({ own: storedEntries, others: storedEntries, addresses: z.array(storedAddress) }),
+});
+
+export function currentBootId(): string {
+  return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+}
+
+function fileOf(folder: string, stage: Stage): string {
+  return path.join(folder, `undo-${stage}.json`);
+}
+
+export function hasJournal(folder: string, stage: Stage): boolean {
+  return existsSync(fileOf(folder, stage));
+}
+
+export async function writeJournal({ folder }: Host, { record, before, ...rest }: Journal): Promise<void> {
+  const [own, others] = [entriesToJson(before.own), entriesToJson(before.others)];
+  const addresses = before.addresses.map((address) => z.encode(storedAddress, address));
+  const stored = { version: VERSION, ...rest, record: recordToJson(record), before: { own, others, addresses } };
+  await writeAtomically(fileOf(folder, 'unconfirmed'), `${JSON.stringify(stored)}\n`);
+}
+
+export async function readJournal(host: Host, stage: Stage): Promise<Journal | undefined> {
+  const stored = await readStored(fileOf(host.folder, stage), VERSION, storedJournal);
+  if (!stored) return undefined;
+  const { own, others, addresses } = stored.before;
+  const before = { own: entriesFromJson(own), others: entriesFromJson(others), addresses };
+  return { ...stored, record: recordFromJson(host.record.id, stored.record), before };
+}
+
+/** Only the latest change is kept, so a second `rollback` never goes further back than was asked. */
+export async function advanceJournal({ folder }: Host, from: Stage, to: 'confirmed' | 'rolled-back'): Promise<void> {
+  const stale = to === 'confirmed' ? 'rolled-back' : 'confirmed';
+  if (stale !== from) await removeFile(fileOf(folder, stale));
+  await moveFile(fileOf(folder, from), fileOf(folder, to));
+}
+
+export async function dropJournal({ folder }: Host, stage: Stage): Promise<void> {
+  await removeFile(fileOf(folder, stage));
+}

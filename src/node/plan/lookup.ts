@@ -1,0 +1,96 @@
+/** The kernel's route lookup, worked out from lists, so that it can be asked of a state that does not exist yet. */
+import { contains, familyOf, type Ip } from '../../api/ip.ts';
+import { GOTO, LOOKUP, NOP, type Range, type Route, type Rule } from '../../netlink/entries.ts';
+import type { Change } from '../model.ts';
+import { describeRule } from '../describe.ts';
+import { routeKey } from '../route-index.ts';
+
+/** A packet that this host sends, unmarked, from a socket that is bound to no interface. */
+export interface Packet {
+  readonly source: Ip;
+  readonly destination: Ip;
+  readonly ipProto: number;
+  readonly sport: number;
+  readonly dport: number;
+  readonly uid: number;
+  readonly tos: number;
+}
+
+export interface Routing {
+  readonly rules: readonly Rule[];
+  /** At least those that contain the packet's destination. */
+  readonly routes: readonly Route[];
+}
+
+function within(range: Range | undefined, value: number): boolean {
+  return !range || (range.start <= value && value <= range.end);
+}
+
+function selects(rule: Rule, packet: Packet): boolean {
+  const matches =
+    (!rule.from || contains(rule.from, packet.source)) &&
+    (!rule.to || contains(rule.to, packet.destination)) &&
+    (rule.tos ?? packet.tos) === packet.tos &&
+    (!rule.mark || (rule.mark.value & rule.mark.mask) === 0) &&
+    (rule.iif ?? 'lo') === 'lo' &&
+    rule.oif === undefined &&
+    (rule.ipProto ?? packet.ipProto) === packet.ipProto &&
+    within(rule.sport, packet.sport) &&
+    within(rule.dport, packet.dport) &&
+    within(rule.uid, packet.uid);
+  return rule.family === familyOf(packet.destination) && matches !== (rule.not ?? false);
+}
+
+function bestIn(table: number, routes: readonly Route[], packet: Packet): Route | undefined {
+  const fits = ({ rare }: Route): boolean =>
+    (rare?.tos || packet.tos) === packet.tos && (!rare?.from || contains(rare.from, packet.source));
+  return routes
+    .filter((route) => route.table === table && contains(route, packet.destination) && fits(route))
+    .sort((a, b) => b.length - a.length || a.metric - b.metric)[0];
+}
+
+/** The route that decides the packet's fate, or nothing if a rule rejects it or no table has a route. */
+export function lookUp({ rules, routes }: Routing, packet: Packet): Route | undefined {
+  let resumeAt = 0;
+  for (const rule of rules) {
+    if (rule.priority < resumeAt || rule.action === NOP || !selects(rule, packet)) continue;
+    if (rule.action === GOTO) resumeAt = rule.goto ?? 0;
+    else if (rule.action !== LOOKUP) return undefined;
+    else {
+      const route = bestIn(rule.table, routes, packet);
+      const suppressed = route?.type === 'unicast' && route.length <= (rule.suppressPrefixLength ?? -1);
+      if (route && route.type !== 'throw' && !suppressed) return route;
+    }
+  }
+  return undefined;
+}
+
+/** The routing towards one address once the changes are made. A link that is deleted takes its routes with it. */
+export function routingAfter(before: Routing, changes: readonly Change[], destination: Ip): Routing {
+  const rules = [...before.rules];
+  let routes = [...before.routes];
+  const dropFirst = <T>(list: T[], test: (item: T) => boolean): void => {
+    const index = list.findIndex(test);
+    if (index >= 0) list.splice(index, 1);
+  };
+  for (const { kind, action, entry } of changes) {
+    if (kind === 'vlan' && action === 'delete')
+      routes = routes.filter(({ nextHops }) => nextHops.every(({ dev }) => dev !== entry.name));
+    else if (kind === 'rule' && action === 'add') rules.push(entry);
+    else if (kind === 'rule') {
+      dropFirst(
+        rules,
+        (rule) =>
+          rule.priority === entry.priority &&
+          rule.protocol === entry.protocol &&
+          describeRule(rule) === describeRule(entry),
+      );
+    } else if (kind === 'route' && contains(entry, destination)) {
+      const sameKey = (route: Route): boolean => routeKey(route) === routeKey(entry);
+      if (action !== 'add')
+        dropFirst(routes, (route) => sameKey(route) && (action === 'replace' || route.protocol === entry.protocol));
+      if (action !== 'delete') routes.unshift(entry);
+    }
+  }
+  return { rules: rules.sort((a, b) => a.priority - b.priority), routes };
+}

@@ -1,0 +1,56 @@
+/** Small HTTP servers: listening, stopping, and the answers that every daemon gives. */
+import { once } from 'node:events';
+import { createServer, type RequestListener, type ServerResponse } from 'node:http';
+import { messageOf } from './errors.ts';
+import type { Registry } from './metrics.ts';
+
+export interface ListenAddress {
+  /** Empty for every address. */
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface Reply {
+  readonly status: number;
+  /** An object is sent as JSON. */
+  readonly body: object | string;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+export const HEALTHY: Reply = { status: 200, body: { message: 'Fairlead is running' } };
+export const NOT_FOUND: Reply = { status: 404, body: { error: 'not found' } };
+
+const LINGER_MS = 1000;
+
+export async function metricsReply(registry: Registry): Promise<Reply> {
+  return { status: 200, body: await registry.metrics(), headers: { 'content-type': registry.contentType } };
+}
+
+export function send(response: ServerResponse, { status, body, headers }: Reply): void {
+  const text = typeof body === 'string' ? body : JSON.stringify(body);
+  const length = Buffer.byteLength(text);
+  response
+    .writeHead(status, { 'content-type': 'application/json; charset=utf-8', 'content-length': length, ...headers })
+    .end(text);
+}
+
+/** Returns how to stop, which gives the answers that are under way a moment to leave. */
+export async function listen({ host, port }: ListenAddress, handler: RequestListener): Promise<() => void> {
+  const server = createServer({ headersTimeout: 10_000, requestTimeout: 60_000 }, handler);
+  await once(server.listen(port, host || undefined), 'listening').catch((error: unknown) => {
+    throw new Error(`cannot listen on ${host}:${port}: ${messageOf(error)}`, { cause: error });
+  });
+  return () => {
+    server.close();
+    setTimeout(() => server.closeAllConnections(), LINGER_MS).unref();
+  };
+}
+
+/** `/metrics` and `/health`, open to all: they reveal no addresses and change nothing. */
+export function serveTelemetry(address: ListenAddress, registry: Registry): Promise<() => void> {
+  return listen(address, (request, response) => {
+    const path = request.method === 'GET' ? request.url?.split('?')[0] : undefined;
+    if (path === '/metrics') void metricsReply(registry).then((reply) => send(response, reply));
+    else send(response, path === '/health' || path === '/healthz' ? HEALTHY : NOT_FOUND);
+  });
+}
