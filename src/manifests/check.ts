@@ -16,6 +16,8 @@ export interface Checked<T> {
   readonly warnings: readonly Finding[];
 }
 
+const LONG_LIST = 5000;
+
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   object: 'a mapping',
   record: 'a mapping',
@@ -60,6 +62,11 @@ function fieldsAt(schema: z.core.$ZodType, path: FieldPath): string[] {
   return child ? fieldsAt(child, path.slice(1)) : [];
 }
 
+function hasLongList(value: unknown, depth: number): boolean {
+  if (Array.isArray(value)) return value.length > LONG_LIST;
+  return depth > 0 && isMapping(value) && Object.values(value).some((child) => hasLongList(child, depth - 1));
+}
+
 function mappingAt(root: unknown, path: FieldPath): Record<string, unknown> {
   const value = path.reduce<unknown>((parent, step) => Reflect.get(Object(parent), step), root);
   return isMapping(value) ? value : {};
@@ -67,7 +74,8 @@ function mappingAt(root: unknown, path: FieldPath): Record<string, unknown> {
 
 /** With `unknownFields: 'warn'`, an unknown field that is no near miss is taken out of `input` and only warned of. */
 export function check<T>(schema: z.ZodType<T>, input: unknown, unknownFields: 'refuse' | 'warn'): Checked<T> {
-  const result = schema.safeParse(input, { error: wordIssue });
+  // Compiling a schema takes some milliseconds, and halves the time for each row after that.
+  const result = (hasLongList(input, 2) ? z.compile(schema) : schema).safeParse(input, { error: wordIssue });
   if (result.success) return { value: result.data, errors: [], warnings: [] };
 
   const errors: Finding[] = [];

@@ -1,6 +1,7 @@
 /** From text to plain values. Every scalar stays text, for the schemas to interpret; a null reads as absent. */
 import * as yaml from 'js-yaml';
 import { ALIAS_ALLOWANCE, MAX_NESTING } from './limits.ts';
+import { liftRows, ROWS_TAG } from './rows.ts';
 
 /** A stretch of a file that holds at most one `---`. */
 export interface Section {
@@ -107,12 +108,48 @@ const PASTED = [
   [/\/\/(?<=^[ \t]*\/\/)/m, 'a comment starts with #, not //'],
 ] as const;
 
+function construct(text: string, events: yaml.Event[], schema: yaml.Schema): unknown[] {
+  checkLimits(text, events);
+  return yaml.constructFromEvents(events, { source: text, schema, maxAliases: -1, maxTotalMergeKeys: -1 });
+}
+
+/**
+ * Gives nothing unless the short cut is sure to be right: a run that was inside a string is never asked for, aliases
+ * are measured on the whole text, and so are the positions of errors.
+ */
+export function parseWithRowsLifted(text: string, minRun?: number): unknown[] | undefined {
+  const { rest, runs } = liftRows(text, minRun);
+  if (runs.length === 0 || text.includes(ROWS_TAG)) return undefined;
+  const unplaced = new Set<unknown>(runs);
+  const schema = SCHEMA.withTags(
+    yaml.defineScalarTag(ROWS_TAG, { resolve: (index) => runs[Number(index)], identify: () => false }),
+    {
+      ...yaml.seqTag,
+      addItem(list: unknown[], item: unknown) {
+        if (Array.isArray(item) && unplaced.delete(item)) for (const row of item) list.push(row);
+        else list.push(item);
+      },
+    },
+  );
+  try {
+    const events = parseEvents(rest);
+    const documents = events.some(({ type }) => type === yaml.EVENT_ID.ALIAS)
+      ? undefined
+      : construct(rest, events, schema);
+    return unplaced.size === 0 ? documents : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseWhole(text: string): unknown[] {
+  return construct(text, parseEvents(text), SCHEMA);
+}
+
 /** The section's documents, empty ones included as null. */
 export function parseSection(text: string): unknown[] {
   try {
-    const events = parseEvents(text);
-    checkLimits(text, events);
-    return yaml.constructFromEvents(events, { source: text, schema: SCHEMA, maxAliases: -1, maxTotalMergeKeys: -1 });
+    return parseWithRowsLifted(text) ?? parseWhole(text);
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
     for (const [pattern, cause] of PASTED) {

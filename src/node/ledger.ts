@@ -1,12 +1,12 @@
 /** Keeps the list of the owner's unmarked routes in step with a plan. Each function returns the same set if nothing changes. */
 import type { Change, DesiredState, KernelState, Obstacle, Plan } from './model.ts';
-import { ledgerLine, ownsRoute, type Owner } from './ownership.ts';
+import { ledgerLine, needsLedger, ownsRoute, type Owner } from './ownership.ts';
 
 /** To be saved before the first write, so that a crash at any point leaks nothing. */
 export function ledgerBefore(owner: Owner, plan: Plan, { links }: KernelState): ReadonlySet<string> {
   let ledger: Set<string> | undefined;
   for (const { kind, action, entry } of plan.changes) {
-    if (kind !== 'route' || action === 'delete' || entry.protocol === owner.id) continue;
+    if (kind !== 'route' || action === 'delete' || !needsLedger(owner, entry)) continue;
     const line = ledgerLine(entry, links);
     if (!owner.ledger.has(line)) (ledger ??= new Set(owner.ledger)).add(line);
   }
@@ -23,7 +23,7 @@ export function ledgerAfter(
   if (owner.ledger.size === 0) return owner.ledger;
   const { links } = before;
   const unwanted = new Set(owner.ledger);
-  for (const route of desired.routes.all) if (route.protocol !== owner.id) unwanted.delete(ledgerLine(route, links));
+  for (const route of desired.routes.all) if (needsLedger(owner, route)) unwanted.delete(ledgerLine(route, links));
   if (unwanted.size === 0) return owner.ledger;
   const gone = new Set(
     applied.map((change) => change.kind === 'route' && (change.action === 'delete' ? change.entry : change.previous)),

@@ -1,5 +1,5 @@
 /** Whose an entry is. Fairlead changes only what it owns; docs/node-routing.md has the rules and their exceptions. */
-import { formatIp } from '../api/ip.ts';
+import { familyOf, formatIp } from '../api/ip.ts';
 import { LOOKUP, PROTOCOLS, TABLES, type Route, type Rule } from '../netlink/entries.ts';
 import type { Link, Links } from '../netlink/links.ts';
 import type { DesiredState } from './model.ts';
@@ -10,7 +10,7 @@ export const OWNER_IDS = { kubernetes: 216, ipruler: 217, files: 218 } as const;
 
 export interface Owner {
   readonly id: number;
-  /** The routes that carry a protocol of their own in place of the mark, each as `ledgerLine` gives it. */
+  /** The routes that `needsLedger` picks, each as `ledgerLine` gives it. */
   readonly ledger: ReadonlySet<string>;
 }
 
@@ -38,6 +38,16 @@ export function ledgerLine(route: Route, links: Links): string {
     gateway === undefined ? ` dev ${links.get(dev)?.name ?? dev}` : ` via ${formatIp(gateway)}`,
   );
   return `${routeKey(route)} proto ${route.protocol}${hops.join('')}`;
+}
+
+/** IPv6 merges routes that differ only in their gateway, and lists them as one, with the protocol of the first. */
+export function mayHideOthers(route: Route): boolean {
+  return route.nextHops.length > 1 && familyOf(route.address) === 6;
+}
+
+/** Whether the mark alone cannot show that all of the route is ours. */
+export function needsLedger(owner: Owner, route: Route): boolean {
+  return route.protocol !== owner.id || mayHideOthers(route);
 }
 
 export function ownsRoute(owner: Owner, route: Route, links: Links): boolean {

@@ -53,7 +53,8 @@ export class Host {
   start(command: string[], { env }: RunOptions = {}) {
     const options = {
       cwd: this.dir,
-      env: { ...process.env, SSH_CONNECTION: undefined, FAIRLEAD_STATE_DIR: this.stateDir, ...env },
+      // Vitest sets MODE, which the agent reads too.
+      env: { ...process.env, MODE: undefined, SSH_CONNECTION: undefined, FAIRLEAD_STATE_DIR: this.stateDir, ...env },
     };
     const started = new Process([...this.enter, ...command], options, this.#machine);
     this.#processes.push(started);

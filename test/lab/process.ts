@@ -39,7 +39,13 @@ export class Process {
 
   /** Waits until either stream has printed a match. */
   async printed(pattern: string | RegExp) {
-    await expect.poll(() => this.stdout + this.stderr).toMatch(pattern);
+    let ended = false;
+    void this.done.then(() => (ended = true));
+    const matches = (text: string) => (typeof pattern === 'string' ? text.includes(pattern) : pattern.test(text));
+    await expect
+      .poll(() => this.stdout + this.stderr)
+      .toSatisfy((text: string) => ended || matches(text), `to match ${pattern}`);
+    expect(this.stdout + this.stderr).toMatch(pattern);
   }
 
   stop(signal: NodeJS.Signals = 'SIGTERM') {

@@ -52,7 +52,7 @@ describe("other people's entries", () => {
     await apply(host, routingTable('a', [via('::/0', '2001:db8::1')]));
     await host.sh('ip route append ::/0 via 2001:db8:1::1 table 100 proto static');
     expect((await apply(host, routingTable('a', [via('::/0', '2001:db8::1')]), '', 1)).stderr).toMatch(
-      /protocol static/,
+      /someone else's route via 2001:db8:1::1/,
     );
     await host.fairlead('cleanup');
     expect(await routesIn(host)).toEqual(['default via 2001:db8:1::1 dev eth1 proto 4']);

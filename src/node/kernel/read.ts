@@ -1,5 +1,4 @@
 /** Reads the part of the kernel that a plan needs. Other daemons' routes, however many, are never held in memory. */
-import { familyOf } from '../../api/ip.ts';
 import { dumpStaticAddresses, type Address } from '../../netlink/addresses.ts';
 import { PROTOCOLS, type Route } from '../../netlink/entries.ts';
 import { dumpLinks, type Links } from '../../netlink/links.ts';
@@ -7,9 +6,7 @@ import { dumpRoutes, type RouteQuery } from '../../netlink/routes.ts';
 import { dumpRules } from '../../netlink/rules.ts';
 import type { NetlinkSocket } from '../../netlink/socket.ts';
 import type { DesiredState, KernelState } from '../model.ts';
-import { OWNER_IDS, ownsLink, ownsRoute, type Owner } from '../ownership.ts';
-import { inForce } from '../plan/routes.ts';
-import { RouteIndex } from '../route-index.ts';
+import { ownsLink, ownsRoute, type Owner } from '../ownership.ts';
 
 export const FAMILIES = [4, 6] as const;
 
@@ -37,37 +34,11 @@ async function readRoutes(socket: NetlinkSocket, links: Links, desired: DesiredS
   return new Array<Route>().concat(...lists);
 }
 
-/**
- * IPv6 merges routes that differ only in their gateway, and lists them as one, with the protocol of the first. So a
- * multipath route of ours that is about to be replaced may hide someone's hop, which only a dump by their protocol shows.
- */
-async function readHiddenHops(
-  socket: NetlinkSocket,
-  links: Links,
-  desired: DesiredState,
-  routes: readonly Route[],
-): Promise<Route[]> {
-  const suspects = new RouteIndex(
-    routes.filter((route) => {
-      const wanted = route.nextHops.length > 1 && familyOf(route.address) === 6 ? desired.routes.get(route) : undefined;
-      return wanted !== undefined && !inForce(wanted, route, links);
-    }),
-  );
-  const protocols = [...Object.values(PROTOCOLS), ...Object.values(OWNER_IDS)].filter((protocol) => protocol > 0);
-  const keep = (route: Route): boolean => (suspects.get(route) ?? route).protocol !== route.protocol;
-  const lists = [];
-  for (const table of suspects.tables) {
-    for (const protocol of protocols) lists.push(await dumpRoutes(socket, links, { family: 6, table, protocol, keep }));
-  }
-  return lists.flat();
-}
-
 export async function readKernel(socket: NetlinkSocket, desired: DesiredState, owner: Owner): Promise<KernelState> {
   const links = await dumpLinks(socket);
   const addresses: Address[][] = [];
   for (const link of links.all) if (ownsLink(owner, link)) addresses.push(await dumpStaticAddresses(socket, link));
-  const listed = await readRoutes(socket, links, desired, owner);
-  const routes = listed.concat(await readHiddenHops(socket, links, desired, listed));
+  const routes = await readRoutes(socket, links, desired, owner);
   const [ipv4 = [], ipv6] = [await dumpRules(socket, 4), await dumpRules(socket, 6)];
   return { links, addresses: addresses.flat(), routes, rules: ipv4.concat(ipv6 ?? []), hasIpv6: ipv6 !== undefined };
 }

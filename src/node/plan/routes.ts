@@ -1,9 +1,17 @@
-import { contains, familyOf } from '../../api/ip.ts';
+import { contains, familyOf, formatIp, type Ip } from '../../api/ip.ts';
 import { PROTOCOLS, type NextHop, type Route } from '../../netlink/entries.ts';
 import type { Links } from '../../netlink/links.ts';
 import { describeTarget, nameIn } from '../describe.ts';
 import type { Cause, Change, DesiredRoute, DesiredState, KernelState, Obstacle } from '../model.ts';
-import { hardSyncTakesRoute, hasNoDaemon, ownsRoute, peerOwning, type Policy } from '../ownership.ts';
+import {
+  hardSyncTakesRoute,
+  hasNoDaemon,
+  ledgerLine,
+  mayHideOthers,
+  ownsRoute,
+  peerOwning,
+  type Policy,
+} from '../ownership.ts';
 import { RouteIndex } from '../route-index.ts';
 
 export type RouteChange = Change & { readonly kind: 'route' };
@@ -79,6 +87,13 @@ function conflictWith(wanted: DesiredRoute, holder: Route, context: Context): Ob
   return { kind: 'route', entry: wanted, origin: wanted.origin, reason };
 }
 
+/** A gateway in our route that we neither want nor wrote. */
+function hopOfOthers(wanted: Route, found: Route, { desired, policy, links }: Context): Ip | undefined {
+  if (!mayHideOthers(found) || desired.hardSync.has(found.table) || policy.owner.ledger.has(ledgerLine(found, links)))
+    return undefined;
+  return found.nextHops.findLast(({ gateway }) => !wanted.nextHops.some((hop) => hop.gateway === gateway))?.gateway;
+}
+
 function deletion(entry: Route, cause?: Cause, origin?: string): RouteChange {
   return { kind: 'route', action: 'delete', entry, cause, origin };
 }
@@ -114,6 +129,11 @@ function planKey(
   // A replace overwrites the first route with the key; in IPv6, the first that is like the new one.
   const mayReplace = (adopts || mayRemove(previous)) && (familyOf(wanted.address) === 4 || others.every(mayRemove));
   if (!mayReplace) return { changes: [], conflict: conflictWith(wanted, blocker ?? previous, context) };
+  const strange = hopOfOthers(wanted, previous, context);
+  if (strange !== undefined) {
+    const reason = `someone else's route via ${formatIp(strange)} has been merged into it: delete that one, or use another metric or table`;
+    return { changes: [], conflict: { kind: 'route', entry: wanted, origin, reason } };
+  }
   const cause = adopts ? 'adopt' : owns(previous) ? undefined : 'hard-sync';
   const replacement: RouteChange = { kind: 'route', action: 'replace', entry: wanted, previous, origin, cause };
   return { changes: [...others.filter(mayRemove).map(remove), replacement] };

@@ -1,0 +1,15 @@
+export function median(values) {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+/** Runs the measurements in turn, round after round, so that a slow spell hits them all. Gives each one's results. */
+export async function alternate(rounds, measurements) {
+  const results = Object.fromEntries(Object.keys(measurements).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, measure] of Object.entries(measurements)) results[name].push(await measure());
+  }
+  return results;
+}
+
+export const ms = (value) => `${value.toFixed(value < 10 ? 2 : 0)} ms`;
+export const mib = (value) => `${value.toFixed(0)} MiB`;
