@@ -176,6 +176,18 @@ export interface RouteQuery {
   readonly keep: (route: Route) => boolean;
 }
 
+/** Neighbours in a big table mostly have one next hop in common, and sharing it more than halves their memory. */
+function sharingHops(route: Route, previous: Route | undefined): Route {
+  const [[hop], [earlier]] = [route.nextHops, previous?.nextHops ?? []];
+  if (!hop || !earlier || route.nextHops.length > 1 || previous?.nextHops.length !== 1) return route;
+  const same =
+    hop.gateway === earlier.gateway &&
+    hop.dev === earlier.dev &&
+    hop.onLink === earlier.onLink &&
+    hop.extra === earlier.extra;
+  return same ? Object.assign(route, { nextHops: previous.nextHops }) : route;
+}
+
 function passesGlance(reader: Reader, start: number, end: number, { glance, family }: RouteQuery): boolean {
   if (!glance) return true;
   const table = reader.find(start + RTMSG_SIZE, end, RTA.TABLE);
@@ -191,6 +203,7 @@ function passesGlance(reader: Reader, start: number, end: number, { glance, fami
 
 export async function dumpRoutes(socket: NetlinkSocket, links: Links, query: RouteQuery): Promise<Route[]> {
   const family = AF[query.family];
+  let previous: Route | undefined;
   try {
     return await socket.dump(
       RTM_GETROUTE,
@@ -208,7 +221,7 @@ export async function dumpRoutes(socket: NetlinkSocket, links: Links, query: Rou
         const asked = reader.u8(start) === family && !(reader.u32(start + 8) & RTM_F_CLONED);
         const route =
           asked && passesGlance(reader, start, end, query) ? decodeRoute(reader, start, end, links) : undefined;
-        return route && query.keep(route) ? route : undefined;
+        return route && query.keep(route) ? (previous = sharingHops(route, previous)) : undefined;
       },
     );
   } catch (error) {

@@ -1,5 +1,6 @@
 /** One owner's hold on this host: its netlink socket, its record in the state folder and, to write, its lock. */
 import { NetlinkSocket } from '../netlink/socket.ts';
+import { inTurns } from '../reconcile/steps.ts';
 import { requireNetAdmin } from './kernel/privileges.ts';
 import { readKernel } from './kernel/read.ts';
 import { writeChanges, type WriteOptions, type WriteResult } from './kernel/write.ts';
@@ -88,7 +89,7 @@ export class Host {
     return {
       target,
       kernel,
-      plan: withOrigins(planHost(kernel, desired, { owner, peers, adopt, prune }), owner.origins),
+      plan: withOrigins(await inTurns(planHost(kernel, desired, { owner, peers, adopt, prune })), owner.origins),
     };
   }
 

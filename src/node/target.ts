@@ -2,6 +2,7 @@
 import { hostname } from 'node:os';
 import { InvalidInput, type Diagnostic } from '../manifests/diagnostic.ts';
 import type { Manifests } from '../manifests/parse.ts';
+import { inTurns } from '../reconcile/steps.ts';
 import type { Host, Survey, Target } from './host.ts';
 import { tablesOfOthers } from './kernel/read.ts';
 import { emptyState } from './model.ts';
@@ -48,11 +49,13 @@ export async function propose(host: Host, manifests: Manifests, options: TargetO
   const resources = manifests.resources.filter(isHostResource);
   const node = updateIdentity(record.node ?? { name: hostname().toLowerCase() }, options.nodeName, options.nodeLabel);
   const tables = await tableIds(host, resources);
-  const { desired, skipped, errors, warnings } = resolveHost(resources, node, {
-    mark: record.id,
-    tables,
-    allowMainTableSync,
-  });
+  const { desired, skipped, errors, warnings } = await inTurns(
+    resolveHost(resources, node, {
+      mark: record.id,
+      tables,
+      allowMainTableSync,
+    }),
+  );
   if (manifests.errors.length + errors.length > 0) throw new InvalidInput(manifests.withProblems(errors));
 
   const origins = originsOf(desired);

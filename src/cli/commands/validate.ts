@@ -6,6 +6,7 @@ import { isHostResource, type HostResource } from '../../node/resolve/declaratio
 import { checkForAnyHost, resolveHost, type Findings } from '../../node/resolve/host.ts';
 import { updateIdentity } from '../../node/resolve/node.ts';
 import { allocateTables } from '../../node/resolve/tables.ts';
+import { atOnce } from '../../reconcile/steps.ts';
 import { checkRoutes } from '../../router/check.ts';
 import { EXIT } from '../exit.ts';
 import {
@@ -33,8 +34,8 @@ function checkRouting(
     [],
   );
   const options = { mark: OWNER_IDS.files, tables, allowMainTableSync };
-  if (nodeName === undefined && nodeLabel === undefined) return checkForAnyHost(resources, options);
-  return resolveHost(resources, updateIdentity({ name: '' }, nodeName, new Map(nodeLabel)), options);
+  if (nodeName === undefined && nodeLabel === undefined) return atOnce(checkForAnyHost(resources, options));
+  return atOnce(resolveHost(resources, updateIdentity({ name: '' }, nodeName, new Map(nodeLabel)), options));
 }
 
 async function validate(flags: Flags): Promise<void> {

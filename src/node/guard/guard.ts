@@ -1,6 +1,7 @@
 /** Changes that undo themselves. */
 import { closeSync } from 'node:fs';
 import path from 'node:path';
+import { inTurns } from '../../reconcile/steps.ts';
 import type { Host, Outcome, Survey } from '../host.ts';
 import { readKernel } from '../kernel/read.ts';
 import { writeChanges, type WriteOptions } from '../kernel/write.ts';
@@ -60,7 +61,7 @@ export async function rollBack(
   const keys = new RouteIndex(before.own.routes.map((route) => ({ ...route, origin: '' })));
   const wholeTables = new Map(before.others.routes.map(({ table }) => [table, '']));
   const kernel = await readKernel(host.socket, { ...emptyState(), routes: keys, hardSync: wholeTables }, owner);
-  const { changes, conflicts } = withOrigins(planUndo(kernel, before, owner), host.record.origins);
+  const { changes, conflicts } = withOrigins(await inTurns(planUndo(kernel, before, owner)), host.record.origins);
   // A crash from here on leaves the journal where it is, and the next start does all this again.
   const result = await writeChanges(host.socket, changes, { ownerId: owner.id, links: kernel.links });
   const ms = performance.now() - started;

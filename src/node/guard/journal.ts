@@ -5,6 +5,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { inTurns } from '../../reconcile/steps.ts';
 import type { Host } from '../host.ts';
 import { moveFile, readStored, removeFile, writeAtomically } from '../state/files.ts';
 import { recordFields, recordFromJson, recordToJson, type OwnerRecord } from '../state/record.ts';
@@ -53,7 +54,7 @@ export function hasJournal(folder: string, stage: Stage): boolean {
 }
 
 export async function writeJournal({ folder }: Host, { record, before, ...rest }: Journal): Promise<void> {
-  const [own, others] = [entriesToJson(before.own), entriesToJson(before.others)];
+  const [own, others] = [await inTurns(entriesToJson(before.own)), await inTurns(entriesToJson(before.others))];
   const addresses = before.addresses.map((address) => z.encode(storedAddress, address));
   const stored = { version: VERSION, ...rest, record: recordToJson(record), before: { own, others, addresses } };
   await writeAtomically(fileOf(folder, 'unconfirmed'), `${JSON.stringify(stored)}\n`);

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { ipAddress } from '../../api/fields.ts';
 import { formatIp, formatPrefix } from '../../api/ip.ts';
 import { ROUTE_TYPES, type NextHop, type Route } from '../../netlink/entries.ts';
+import { eachOf, type Steps } from '../../reconcile/steps.ts';
 import type { DesiredState } from '../model.ts';
 import { toIp, toPrefix } from '../resolve/declaration.ts';
 import type { Entries } from './snapshot.ts';
@@ -97,19 +98,22 @@ function plainlyAlike(a: Route, b: Route): boolean {
   );
 }
 
-export function entriesToJson({ vlans, rules, routes }: Entries): z.input<typeof storedEntries> {
+export function* entriesToJson({ vlans, rules, routes }: Entries): Steps<z.input<typeof storedEntries>> {
   const indexes = new Map<string, number>();
-  const shapes: Route[] = [];
+  const [shapes, shapeOf, joined, loose]: [Route[], number[], string[], string[]] = [[], [], [], []];
   let last: { route: Route; index: number } | undefined;
-  const shapeOf = routes.map((route) => {
-    if (last && plainlyAlike(last.route, route)) return last.index;
-    const key = shapeKey(route);
-    last = { route, index: indexes.get(key) ?? shapes.push(route) - 1 };
-    indexes.set(key, last.index);
-    return last.index;
+  yield* eachOf(routes, (route) => {
+    if (!last || !plainlyAlike(last.route, route)) {
+      const key = shapeKey(route);
+      last = { route, index: indexes.get(key) ?? shapes.push(route) - 1 };
+      indexes.set(key, last.index);
+    }
+    shapeOf.push(last.index);
+    // Joined as they come, since a million small strings would keep the garbage collector busy.
+    if (loose.push(formatPrefix(route)) === 1000) joined.push(loose.splice(0).join(' '));
   });
   const encoded = z.encode(storedEntries, { vlans, rules, routes: { shapes, destinations: '', shapeOf: [] } });
-  return { ...encoded, routes: { ...encoded.routes, destinations: routes.map(formatPrefix).join(' '), shapeOf } };
+  return { ...encoded, routes: { ...encoded.routes, destinations: [...joined, ...loose].join(' '), shapeOf } };
 }
 
 export function entriesFromJson({
@@ -127,7 +131,7 @@ export function entriesFromJson({
 }
 
 /** The same for inputs that ask the same of the kernel, whatever their comments and their Routes. */
-export function fingerprintOf({ vlans, routes, rules, hardSync }: DesiredState): string {
-  const text = JSON.stringify([entriesToJson({ vlans, rules, routes: routes.all }), [...hardSync.keys()]]);
+export function* fingerprintOf({ vlans, routes, rules, hardSync }: DesiredState): Steps<string> {
+  const text = JSON.stringify([yield* entriesToJson({ vlans, rules, routes: routes.all }), [...hardSync.keys()]]);
   return createHash('sha256').update(text).digest('hex');
 }

@@ -1,5 +1,6 @@
 /** A daemon's hold on the kernel: new input goes through the guard, and the keeper keeps what was confirmed. */
 import type { Manifests } from '../../manifests/parse.ts';
+import { inTurns } from '../../reconcile/steps.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import { describeCounts } from '../describe.ts';
 import { guardedChange, recover, rollBackLast, type Rollback } from '../guard/guard.ts';
@@ -113,7 +114,7 @@ export class Steward {
   async change(survey: Survey, { retry, resumed }: Submission = {}): Promise<Result> {
     const { host } = this;
     const { observer, probes } = this.#options;
-    const fingerprint = fingerprintOf(survey.target.desired);
+    const fingerprint = await inTurns(fingerprintOf(survey.target.desired));
     if (this.#setback?.fingerprint === fingerprint && !retry) {
       await this.keepRestored();
       return { is: 'held', reason: this.#setback.reason };

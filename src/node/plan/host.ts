@@ -1,3 +1,4 @@
+import type { Steps } from '../../reconcile/steps.ts';
 import type { DesiredState, KernelState, Plan } from '../model.ts';
 import type { Policy } from '../ownership.ts';
 import { planRoutes } from './routes.ts';
@@ -8,9 +9,9 @@ import { planVlans } from './vlans.ts';
  * The changes that turn the kernel's state into the desired one. What is new goes in before what is old comes out,
  * and a rule only ever points at a table that is already filled.
  */
-export function planHost(kernel: KernelState, desired: DesiredState, policy: Policy): Plan {
+export function* planHost(kernel: KernelState, desired: DesiredState, policy: Policy): Steps<Plan> {
   const vlans = planVlans(kernel, desired, policy);
-  const routes = planRoutes(kernel, desired, policy, vlans);
+  const routes = yield* planRoutes(kernel, desired, policy, vlans);
   const rules = planRules(kernel, desired, policy);
   return {
     changes: routes.clearing.concat(

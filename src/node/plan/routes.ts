@@ -1,6 +1,7 @@
 import { contains, familyOf, formatIp, type Ip } from '../../api/ip.ts';
 import { PROTOCOLS, type NextHop, type Route } from '../../netlink/entries.ts';
 import type { Links } from '../../netlink/links.ts';
+import { eachOf, type Steps } from '../../reconcile/steps.ts';
 import { describeTarget, nameIn } from '../describe.ts';
 import type { Cause, Change, DesiredRoute, DesiredState, KernelState, Obstacle } from '../model.ts';
 import {
@@ -68,8 +69,9 @@ export function hasGateway({ nextHops }: Route): boolean {
 
 /** A gateway has to be reachable before a route can use it. */
 export function gatewaysLast<T extends { readonly entry: Route }>(changes: readonly T[]): T[] {
-  const direct = changes.filter(({ entry }) => !hasGateway(entry));
-  return direct.concat(changes.filter(({ entry }) => hasGateway(entry)));
+  const [direct, throughGateway]: [T[], T[]] = [[], []];
+  for (const change of changes) (hasGateway(change.entry) ? throughGateway : direct).push(change);
+  return direct.concat(throughGateway);
 }
 
 function isAdoptable(wanted: Route, found: Route, { policy, links }: Context): boolean {
@@ -178,12 +180,12 @@ function followMovedLinks(
 }
 
 /** The changes that turn the kernel's routes into the desired ones, each list in an order that the kernel accepts. */
-export function planRoutes(
+export function* planRoutes(
   kernel: KernelState,
   desired: DesiredState,
   policy: Policy,
   outlook: LinkOutlook,
-): RoutePlan {
+): Steps<RoutePlan> {
   const { links } = kernel;
   const context = { desired, policy, links };
   const clearing: Change[] = [];
@@ -193,20 +195,20 @@ export function planRoutes(
   const holders = new Array<Route[] | undefined>(desired.routes.all.length);
   const settled: [DesiredRoute, Route][] = [];
 
-  for (const route of kernel.routes) {
+  yield* eachOf(kernel.routes, (route) => {
     const index = desired.routes.indexOf(route);
     const owned = ownsRoute(policy.owner, route, links);
     if (outlook.droppedFirst.size > 0 && route.nextHops.some(({ dev = '' }) => outlook.droppedFirst.has(dev))) {
       if (owned) clearing.push(deletion(route, index < 0 ? undefined : 'recreate', desired.routes.get(route)?.origin));
     } else if (index >= 0) holders[index] = holders[index]?.concat(route) ?? [route];
-    else if (!policy.prune) continue;
+    else if (!policy.prune) return;
     else if (owned) deletions.push(deletion(route));
     else if (hardSyncTakesRoute(route, desired, policy, links)) {
       deletions.push(deletion(route, 'hard-sync', desired.hardSync.get(route.table)));
     }
-  }
+  });
 
-  desired.routes.all.forEach((wanted, index) => {
+  yield* eachOf(desired.routes.all, (wanted, index) => {
     const { origin } = wanted;
     const found = holders[index];
     const only = found?.length === 1 ? found[0] : undefined;

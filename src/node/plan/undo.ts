@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatPrefix } from '../../api/ip.ts';
 import type { Route, Rule } from '../../netlink/entries.ts';
+import type { Steps } from '../../reconcile/steps.ts';
 import { asDesired, type Snapshot } from '../guard/snapshot.ts';
 import type { Change, KernelState, Plan } from '../model.ts';
 import { ownsLink, ownsRoute, type Owner } from '../ownership.ts';
@@ -54,7 +55,7 @@ function restoreRules(theirs: readonly Rule[], present: readonly Rule[]): Change
   return missing.map((entry) => ({ kind: 'rule', action: 'add', entry, cause: 'restore' }));
 }
 
-export function planUndo(kernel: KernelState, { own, others, addresses }: Snapshot, owner: Owner): Plan {
+export function* planUndo(kernel: KernelState, { own, others, addresses }: Snapshot, owner: Owner): Steps<Plan> {
   const adopted = others.vlans.filter(({ name }) => {
     const link = kernel.links.get(name);
     return link !== undefined && ownsLink(owner, link);
@@ -62,7 +63,7 @@ export function planUndo(kernel: KernelState, { own, others, addresses }: Snapsh
   const desired = asDesired({ ...own, vlans: [...own.vlans, ...adopted] });
   const policy = { owner, peers: [], adopt: false, prune: true };
   const vlans = planVlans({ ...kernel, addresses }, desired, policy);
-  const routes = planRoutes(kernel, desired, policy, vlans);
+  const routes = yield* planRoutes(kernel, desired, policy, vlans);
   const rules = planRules(kernel, desired, policy, () => true);
 
   const surviving = kernel.routes.filter(

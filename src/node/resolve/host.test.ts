@@ -1,8 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkForAnyHost, resolveHost } from './host.ts';
+import { atOnce } from '../../reconcile/steps.ts';
+import * as host from './host.ts';
 import { allocateTables } from './tables.ts';
 
+const resolveHost = (...args) => atOnce(host.resolveHost(...args));
+const checkForAnyHost = (...args) => atOnce(host.checkForAnyHost(...args));
 const table = (name, spec = {}, status = undefined) => ({
   kind: 'RoutingTable',
   metadata: { name },

@@ -1,6 +1,7 @@
 /** From resources to one host's desired state. */
 import type { Problem } from '../../api/problem.ts';
 import { TABLES } from '../../netlink/entries.ts';
+import type { Steps } from '../../reconcile/steps.ts';
 import { nameIn } from '../describe.ts';
 import type { DesiredState } from '../model.ts';
 import { isSystemTable } from '../ownership.ts';
@@ -73,6 +74,19 @@ function declare(resource: HostResource, options: ResolveOptions, reporter: Repo
   }
 }
 
+function* declareAll(
+  resources: readonly HostResource[],
+  options: ResolveOptions,
+  reporter: Reporter,
+): Steps<Declaration[]> {
+  const declarations = [];
+  for (const resource of resources) {
+    declarations.push(...declare(resource, options, reporter));
+    yield;
+  }
+  return declarations;
+}
+
 function warnOfSkippedTables(selected: readonly Declaration[], skipped: readonly Skipped[], reporter: Reporter): void {
   const names = new Set(skipped.map(({ declaration }) => declaration.origin));
   for (const { resource } of selected) {
@@ -86,31 +100,28 @@ function warnOfSkippedTables(selected: readonly Declaration[], skipped: readonly
   }
 }
 
-export function resolveHost(
+export function* resolveHost(
   resources: readonly HostResource[],
   node: NodeIdentity,
   options: ResolveOptions,
-): Resolution {
+): Steps<Resolution> {
   const findings = newFindings();
   const labels = labelsOf(node);
-  const matched = resources
-    .flatMap((resource) => declare(resource, options, findings))
-    .map((declaration) => ({ declaration, lacking: unmatched(declaration.selector, labels) }));
+  const matched = (yield* declareAll(resources, options, findings)).map((declaration) => ({
+    declaration,
+    lacking: unmatched(declaration.selector, labels),
+  }));
   const selected = matched.filter(({ lacking }) => lacking.length === 0).map(({ declaration }) => declaration);
-  const desired = merge(selected, () => true, findings);
+  const desired = yield* merge(selected, () => true, findings);
   const skipped = matched.filter(({ lacking }) => lacking.length > 0);
   warnOfSkippedTables(selected, skipped, findings);
   return { ...findings, desired, skipped };
 }
 
 /** What is wrong on any node. Two resources are sure to meet only where one's selector includes the other's. */
-export function checkForAnyHost(resources: readonly HostResource[], options: ResolveOptions): Findings {
+export function* checkForAnyHost(resources: readonly HostResource[], options: ResolveOptions): Steps<Findings> {
   const findings = newFindings();
   const nested = (a: Selector, b: Selector): boolean => unmatched(a, b).length === 0 || unmatched(b, a).length === 0;
-  merge(
-    resources.flatMap((resource) => declare(resource, options, findings)),
-    nested,
-    findings,
-  );
+  yield* merge(yield* declareAll(resources, options, findings), nested, findings);
   return findings;
 }

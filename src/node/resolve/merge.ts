@@ -1,5 +1,6 @@
 /** Joins declarations into one desired state. An entry that several ask for is there once; a contradiction is an error. */
 import type { FieldPath } from '../../api/problem.ts';
+import { eachOf, type Steps } from '../../reconcile/steps.ts';
 import { describeEntry, describeRoute, describeRule, describeTarget } from '../describe.ts';
 import type { DesiredRoute, DesiredRule, DesiredState, DesiredVlan } from '../model.ts';
 import { RouteIndex } from '../route-index.ts';
@@ -12,16 +13,16 @@ function routePath({ resource }: Declaration, index: number): FieldPath {
   return resource.kind === 'IprulerConfig' ? ['routes', index, 'to'] : ['spec', 'routes', index, 'destination'];
 }
 
-function mergeRoutes(
+function* mergeRoutes(
   declarations: readonly Declaration[],
   together: Together,
   reporter: Reporter,
-): RouteIndex<DesiredRoute> {
+): Steps<RouteIndex<DesiredRoute>> {
   const routes = new RouteIndex<DesiredRoute>();
   const selectors = new Map(declarations.map(({ origin, selector }) => [origin, selector]));
   const rivals = new Map<DesiredRoute, DesiredRoute[]>();
   for (const declaration of declarations) {
-    declaration.routes.forEach((route, index) => {
+    yield* eachOf(declaration.routes, (route, index) => {
       const first = routes.add(route);
       if (!first) return;
       const earlier = rivals.get(first) ?? [first];
@@ -79,10 +80,14 @@ function mergeVlans(declarations: readonly Declaration[], reporter: Reporter): D
   return [...ordered];
 }
 
-export function merge(declarations: readonly Declaration[], together: Together, reporter: Reporter): DesiredState {
+export function* merge(
+  declarations: readonly Declaration[],
+  together: Together,
+  reporter: Reporter,
+): Steps<DesiredState> {
   return {
     vlans: mergeVlans(declarations, reporter),
-    routes: mergeRoutes(declarations, together, reporter),
+    routes: yield* mergeRoutes(declarations, together, reporter),
     rules: mergeRules(declarations),
     hardSync: new Map(declarations.flatMap(({ hardSync, origin }) => hardSync.map((table) => [table, origin]))),
   };
