@@ -87,7 +87,7 @@ function checkSelectors(selectors: SelectorsSpec, report: (path: FieldPath, mess
   }
 }
 
-const rule = z.strictObject({
+export const ruleEntry = z.strictObject({
   priority: integer(0, U32_MAX),
   selectors: selectorFields.check(({ value, issues }) =>
     checkSelectors(value, (path, message) => issues.push({ code: 'custom', path: [...path], message, input: value })),
@@ -102,13 +102,17 @@ const rule = z.strictObject({
   }),
 });
 
+export type RuleSpec = z.infer<typeof ruleEntry>;
+
 export const ipRuleSetSchema = z.strictObject({
   apiVersion: z.literal(DECKHOUSE_API_VERSION),
   kind: z.literal('IPRuleSet'),
   metadata: objectMeta,
   spec: z.strictObject({
     nodeSelector: stringMap(),
-    rules: z.array(rule).min(1, 'must list at least one rule: to remove them all, remove the IPRuleSet or run cleanup'),
+    rules: z
+      .array(ruleEntry)
+      .min(1, 'must list at least one rule: to remove them all, remove the IPRuleSet or run cleanup'),
   }),
   status: z.unknown().optional(),
 });

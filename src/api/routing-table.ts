@@ -73,7 +73,7 @@ function checkRoute(route: RouteSpec, report: Report): void {
   if (mtu !== undefined && mtu < 1280 && family === 6) report(['mtu'], `must be at least 1280 for IPv6, not ${mtu}`);
 }
 
-const route = routeFields.check(({ value, issues }) =>
+export const routeEntry = routeFields.check(({ value, issues }) =>
   checkRoute(value, (path, message) => issues.push({ code: 'custom', path: [...path], message, input: value })),
 );
 
@@ -85,7 +85,7 @@ export const routingTableSchema = z.strictObject({
     ipRoutingTableID: integer(1, U32_MAX).optional(),
     nodeSelector: stringMap(),
     routes: z
-      .array(route)
+      .array(routeEntry)
       .min(1, 'must list at least one route: to remove them all, remove the RoutingTable or run cleanup'),
   }),
   status: z.object({ ipRoutingTableID: integer(0, U32_MAX).optional() }).optional(),
