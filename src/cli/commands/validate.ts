@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { dormantRules } from '../../api/dormant.ts';
 import { formatDiagnostic, sortDiagnostics } from '../../manifests/diagnostic.ts';
 import { readManifests } from '../../manifests/parse.ts';
 import { OWNER_IDS } from '../../node/ownership.ts';
@@ -47,8 +48,14 @@ async function validate(flags: Flags): Promise<void> {
     ...manifests.warnings,
     ...[...routing.warnings, ...routes.warnings].map(manifests.locate),
   ]);
+  const ruleSets = manifests.resources.filter((resource) => resource.kind === 'IPRuleSet');
+  const dormant = ruleSets.flatMap(dormantRules).map(manifests.locate);
   if (errors.length > 0) process.exitCode = EXIT.invalid;
-  if (flags.output === 'json') return printJson({ valid: errors.length === 0, errors, warnings });
+  if (flags.output === 'json') return printJson({ valid: errors.length === 0, errors, warnings, dormant });
+  printLines(
+    process.stderr,
+    dormant.map((note) => formatDiagnostic(note, 'note: ')),
+  );
   printWarnings(warnings);
   printLines(
     process.stderr,
@@ -65,7 +72,8 @@ async function validate(flags: Flags): Promise<void> {
 
 export function define(command: Command): void {
   command.description(
-    'Lists every error in the files, with its line and column. It reads neither the kernel nor the state folder.',
+    'Lists every error in the files, with its line and column, and notes the rules that Deckhouse leaves dormant. ' +
+      'It reads neither the kernel nor the state folder.',
   );
   addInputFlags(command);
   // Accepted so that one set of flags serves every command.
