@@ -49,7 +49,7 @@ const selectorFields = z.strictObject({
 export type SelectorsSpec = z.infer<typeof selectorFields>;
 
 /** One kernel rule is made for each pair of a `from` and a `to`, so a short text could ask for millions. */
-const MAX_PAIRS = 10_000;
+export const MAX_PAIRS = 10_000;
 
 function checkSelectors(selectors: SelectorsSpec, report: (path: FieldPath, message: string) => void): void {
   const { not, from = [], to = [], tos, ...others } = selectors;

@@ -23,11 +23,13 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
     load: () => import('./commands/apply.ts'),
   },
   validate: { summary: 'list every error in the files', load: () => import('./commands/validate.ts') },
-  agent: { summary: "take ipruler-agent's place on a node", load: () => import('./commands/agent.ts') },
+  agent: { summary: "route a node from the cluster's objects or an ipruler config", load: () => import('./commands/agent.ts') },
+  controller: { summary: "run the cluster's controllers", load: () => import('./commands/controller.ts') },
   confirm: { summary: 'keep the change that is on trial', load: () => import('./commands/confirm.ts') },
   rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },
   'watch-trial': { load: () => import('./commands/watch-trial.ts') },
   cleanup: { summary: 'remove all that an owner ID owns', load: () => import('./commands/cleanup.ts') },
+  crds: { summary: 'print the CustomResourceDefinitions', load: () => import('./commands/crds.ts') },
 };
 
 const AFTERWORD = `

@@ -1,0 +1,68 @@
+/** From what is particular to a kind, to its CustomResourceDefinition. */
+import type { OpenApi } from './openapi.ts';
+
+export interface Column {
+  readonly name: string;
+  readonly type: 'string' | 'integer' | 'date';
+  readonly jsonPath: string;
+  readonly description: string;
+  /** 1 shows it only with `-o wide`. */
+  readonly priority?: 1;
+}
+
+export interface CustomKind {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly scope: 'Cluster' | 'Namespaced';
+  readonly description: string;
+  /** Age follows them. */
+  readonly columns: readonly Column[];
+  readonly spec: OpenApi;
+  readonly status: OpenApi;
+}
+
+const AGE: Column = {
+  name: 'Age',
+  type: 'date',
+  jsonPath: '.metadata.creationTimestamp',
+  description: 'The time since the object was created.',
+};
+
+export function definitionOf({ apiVersion, kind, scope, description, columns, spec, status }: CustomKind): object {
+  const [group = '', version] = apiVersion.split('/');
+  const singular = kind.toLowerCase();
+  const plural = `${singular}s`;
+  const openAPIV3Schema: OpenApi = {
+    description,
+    type: 'object',
+    required: ['spec'],
+    // The server describes the first three itself.
+    properties: {
+      apiVersion: { type: 'string' },
+      kind: { type: 'string' },
+      metadata: { type: 'object' },
+      spec,
+      status,
+    },
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}`, labels: { 'app.kubernetes.io/name': 'fairlead' } },
+    spec: {
+      group,
+      scope,
+      names: { kind, listKind: `${kind}List`, plural, singular },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          subresources: { status: {} },
+          additionalPrinterColumns: [...columns, AGE],
+          schema: { openAPIV3Schema },
+        },
+      ],
+    },
+  };
+}

@@ -1,0 +1,6 @@
+/** Every kind that Fairlead adds to a cluster. */
+import type { CustomKind } from './definition.ts';
+import { NODE_IP_RULE_SET, NODE_ROUTING_TABLE } from './node-routing.ts';
+import { IP_RULE_SET, ROUTING_TABLE } from './public-routing.ts';
+
+export const CUSTOM_KINDS: readonly CustomKind[] = [ROUTING_TABLE, IP_RULE_SET, NODE_ROUTING_TABLE, NODE_IP_RULE_SET];

@@ -1,0 +1,43 @@
+/** The status that the routing kinds share. */
+import * as z from 'zod';
+import type { Column } from './definition.ts';
+import { toOpenApi, type OpenApi } from './openapi.ts';
+
+const time = z.iso.datetime().optional();
+
+const condition = z.object({
+  type: z.string().describe('What the condition is about. Ready is the only type.'),
+  status: z.string().describe('True or False.'),
+  reason: z.string().describe('The cause in one word, such as ReconciliationSucceed, Pending or RolledBack.'),
+  message: z.string().optional().describe('The cause in full. A failure names the node and what the kernel said.'),
+  lastHeartbeatTime: time.describe('When the condition was last written.'),
+  lastTransitionTime: time.describe('When status last changed.'),
+});
+
+export const READY_COLUMN: Column = {
+  name: 'Ready',
+  type: 'string',
+  jsonPath: '.status.conditions[?(@.type=="Ready")].status',
+  description: 'Whether the spec is in force.',
+};
+
+export function integerField(description: string): OpenApi {
+  return toOpenApi(z.int().describe(description));
+}
+
+/** A status with conditions, and the fields that are particular to a kind. */
+export function statusWith(fields: Readonly<Record<string, OpenApi>>): OpenApi {
+  return {
+    description: 'What is in force. Only Fairlead writes it.',
+    type: 'object',
+    properties: {
+      observedGeneration: integerField('The generation of the spec that this status is about.'),
+      conditions: {
+        ...toOpenApi(z.array(condition).describe('Whether the spec is in force, and if not, why.')),
+        'x-kubernetes-list-type': 'map',
+        'x-kubernetes-list-map-keys': ['type'],
+      },
+      ...fields,
+    },
+  };
+}
