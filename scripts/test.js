@@ -6,6 +6,7 @@ import { ROOT } from './checkout.js';
 import { fail } from './failure.js';
 import { kernelHasVlans, requireNamespaces } from './namespaces.js';
 import { changesSince, ownNetwork } from './own-network.js';
+import { installKubernetes } from './setup/kubernetes.js';
 import { BASH, GIT, GUEST, NETWORK } from './setup/programs.js';
 import { setUp } from './setup/set-up.js';
 import { installPrograms } from './setup/system-packages.js';
@@ -34,6 +35,7 @@ function runSuite(suite, args) {
 async function setUpHosts() {
   await setUp([...NETWORK, BASH, GIT]);
   requireNamespaces();
+  installKubernetes();
   if (kernelHasVlans()) return;
   console.log('This kernel has no 802.1Q, so the VLAN tests run in a QEMU guest.');
   await installPrograms(GUEST);
