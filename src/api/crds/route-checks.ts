@@ -12,7 +12,7 @@ const WORDED_HOPS = 4;
 const COMPARED_ROUTES = 64;
 
 const ZERO = '^[0:.]+$';
-const NEEDS_DEV = '(?i)^(fe[89ab].:|[0:.]+$)';
+const NEEDS_DEV = '(?i)^(fe[89ab][^:]:|[0:.]+$)';
 const NEEDS_DEV_MESSAGE = 'a gateway that is link-local or all zeros needs a dev too';
 const IPV6_ROUTE = isIpv6('self.destination');
 const NOT_UNICAST = "has(self.type) && self.type != 'unicast'";
