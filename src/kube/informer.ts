@@ -1,0 +1,138 @@
+/** Keeps a cache of one kind's objects in step with the API server, through whatever happens to the connection. */
+import { WorkQueue } from '../reconcile/queue.ts';
+import { messageOf } from '../telemetry/errors.ts';
+import type { Logger } from '../telemetry/log.ts';
+import { hasStatus } from './api-error.ts';
+import { Cache, type Entry, type OnChange } from './cache.ts';
+import type { Client } from './client.ts';
+import { keyOf, parseObject, type Kind, type KubeObject } from './kind.ts';
+import { ListWatch, type RawObject, type Selection, type WatchEvent } from './list-watch.ts';
+import { OutageLog } from './outage.ts';
+
+export interface InformerOptions<T> extends Selection {
+  readonly log: Logger;
+  /** Called once the cache holds the change. After a list, the cache is whole before the first call. */
+  readonly onChange: OnChange<T>;
+}
+
+const MAX_RETRY_MS = 4000;
+/** Watches begin at least this far apart, so that a server which ends each at once is not flooded. */
+const MIN_WATCH_MS = 1000;
+
+export class Informer<T extends KubeObject> {
+  /** Resolves when the first list is in the cache. It stays pending if the informer is stopped before that. */
+  readonly synced: Promise<void>;
+  readonly #kind: Kind<T>;
+  readonly #log: Logger;
+  readonly #source: ListWatch;
+  readonly #cache: Cache<T>;
+  readonly #outage: OutageLog;
+  #onSynced: (() => void) | undefined;
+  #mustList = true;
+
+  constructor(client: Client, kind: Kind<T>, { log, onChange, ...selection }: InformerOptions<T>) {
+    this.#kind = kind;
+    this.#log = log;
+    this.#source = new ListWatch(client, kind, selection);
+    this.#outage = new OutageLog(log, `watch ${kind.plural}`);
+    this.#cache = new Cache((now, before) => {
+      try {
+        onChange(now, before);
+      } catch (error) {
+        // The changes after this one must still be reported.
+        log.error({ err: error }, `cannot handle a change of ${kind.plural}: ${messageOf(error)}`);
+      }
+    });
+    this.synced = new Promise((resolve) => (this.#onSynced = resolve));
+  }
+
+  get hasSynced(): boolean {
+    return this.#cache.version !== undefined;
+  }
+
+  get(name: string, namespace?: string): T | undefined {
+    return this.#cache.entries.get(keyOf({ name, namespace }))?.object;
+  }
+
+  list(): T[] {
+    return Array.from(this.#cache.entries.values(), ({ object }) => object).filter((object) => object !== undefined);
+  }
+
+  /** The keys of objects that exist, but that no version of has passed the schema. What they made must not be pruned. */
+  unreadable(): string[] {
+    return [...this.#cache.entries].filter(([, { object }]) => !object).map(([key]) => key);
+  }
+
+  /** Puts the answer to an own write in the cache, unless the cache knows better or has not synced. */
+  observe(object: T): void {
+    this.#cache.observe(object);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const queue: WorkQueue<string> = new WorkQueue({
+      reconcile: async (key) => {
+        const began = performance.now();
+        const resumed = !this.#mustList;
+        await this.#follow(signal);
+        // A version that expired during an outage is no reason to wait longer.
+        if (resumed && this.#mustList) queue.add(key);
+        else queue.addAfter(key, Math.max(0, began + MIN_WATCH_MS - performance.now()));
+      },
+      onError: (_, error) => this.#outage.failed(error),
+      maxRetryMs: MAX_RETRY_MS,
+    });
+    queue.add(this.#kind.plural);
+    await queue.run(signal);
+  }
+
+  /** One watch, after a list if the cache has no version to go on from. */
+  async #follow(signal: AbortSignal): Promise<void> {
+    if (this.#mustList) await this.#list(signal);
+    try {
+      await this.#source.watch(String(this.#cache.version), (event) => this.#handle(event), signal);
+      this.#outage.worked();
+    } catch (error) {
+      // 410: the server no longer has that version. 504: it does not have it yet, as after a restore of etcd.
+      if (hasStatus(error, 410, 504)) this.#mustList = true;
+      if (!hasStatus(error, 410)) throw error;
+      this.#log.debug(`listing ${this.#kind.plural} again: ${messageOf(error)}`);
+    }
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const listed = new Map<string, Entry<T>>();
+    this.#cache.beginList();
+    const listVersion = await this.#source.list((raw) => {
+      const key = keyOf(raw.metadata);
+      const version = BigInt(raw.metadata.resourceVersion);
+      const known = this.#cache.entries.get(key);
+      listed.set(key, known?.version === version ? known : { version, object: this.#read(raw) ?? known?.object });
+    }, signal);
+    this.#cache.replace(listed, BigInt(listVersion));
+    this.#mustList = false;
+    this.#onSynced?.();
+  }
+
+  #handle({ type, object }: WatchEvent): void {
+    this.#outage.worked();
+    const version = BigInt(object.metadata.resourceVersion);
+    switch (type) {
+      case 'ADDED':
+      case 'MODIFIED':
+        return this.#cache.update(keyOf(object.metadata), version, () => this.#read(object));
+      case 'DELETED':
+        return this.#cache.delete(keyOf(object.metadata), version);
+      case 'BOOKMARK':
+        return this.#cache.bookmark(version);
+    }
+  }
+
+  #read(raw: RawObject): T | undefined {
+    try {
+      return parseObject(this.#kind, raw);
+    } catch (error) {
+      this.#log.error(`ignoring this version of ${keyOf(raw.metadata)}, which is ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+}
