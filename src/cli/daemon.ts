@@ -2,11 +2,13 @@
 import { Option, type Command } from 'commander';
 import type { DaemonOptions } from '../node/keeper/daemon.ts';
 import type { ListenAddress } from '../telemetry/http.ts';
-import { createLogger, LOG_LEVELS, type LogFormat, type LogLevel } from '../telemetry/log.ts';
+import { createLogger, LOG_LEVELS, type LogFormat, type Logger, type LogLevel } from '../telemetry/log.ts';
 import { listenAddress, wordOf } from './arguments.ts';
 import { addProbeFlag, type ProbeFlags } from './guard-options.ts';
 
-export interface DaemonFlags extends ProbeFlags {
+export type DaemonFlags = TelemetryFlags & ProbeFlags;
+
+export interface TelemetryFlags {
   readonly logLevel: LogLevel;
   readonly logFormat?: LogFormat;
   readonly metricsAddress?: ListenAddress;
@@ -24,6 +26,10 @@ function logLevel(text: string): LogLevel {
 
 export function addDaemonFlags(command: Command): void {
   addProbeFlag(command);
+  addTelemetryFlags(command);
+}
+
+export function addTelemetryFlags(command: Command): void {
   command
     .addOption(
       new Option('--metrics-address <host:port>', 'serve /metrics and /health here')
@@ -41,8 +47,16 @@ export function stopOnSignals(stop: AbortController): void {
   for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(name, () => stop.abort());
 }
 
+export function loggerFor({ logLevel: level, logFormat }: TelemetryFlags): Logger {
+  const format = logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
+  return createLogger({ level, format, write: (line) => process.stderr.write(line) });
+}
+
 export function daemonOptions(flags: DaemonFlags): Pick<DaemonOptions, 'log' | 'stop' | 'probes' | 'metricsAddress'> {
-  const format = flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
-  const log = createLogger({ level: flags.logLevel, format, write: (line) => process.stderr.write(line) });
-  return { log, stop: new AbortController(), probes: flags.probe ?? [], metricsAddress: flags.metricsAddress };
+  return {
+    log: loggerFor(flags),
+    stop: new AbortController(),
+    probes: flags.probe ?? [],
+    metricsAddress: flags.metricsAddress,
+  };
 }

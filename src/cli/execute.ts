@@ -24,7 +24,7 @@ export interface ExecuteFlags extends HostOptions, OutputFlags, ProbeFlags, Tria
 }
 
 export async function settleEarlierChange(host: Host): Promise<void> {
-  const rollback = await recover(host);
+  const { rollback } = await recover(host);
   if (rollback) printRollback(rollback, 'an earlier, unconfirmed change');
 }
 

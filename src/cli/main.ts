@@ -23,7 +23,10 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
     load: () => import('./commands/apply.ts'),
   },
   validate: { summary: 'list every error in the files', load: () => import('./commands/validate.ts') },
-  agent: { summary: "route a node from the cluster's objects or an ipruler config", load: () => import('./commands/agent.ts') },
+  agent: {
+    summary: "route a node from the cluster's objects or an ipruler config",
+    load: () => import('./commands/agent.ts'),
+  },
   controller: { summary: "run the cluster's controllers", load: () => import('./commands/controller.ts') },
   confirm: { summary: 'keep the change that is on trial', load: () => import('./commands/confirm.ts') },
   rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },

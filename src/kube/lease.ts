@@ -7,7 +7,7 @@ import { LEASES, type Lease } from './kinds.ts';
 const LEASE_SECONDS = 15;
 
 /** A Lease's times must have six decimals. */
-function microTime(): string {
+export function microTime(): string {
   return new Date().toISOString().replace('Z', '000Z');
 }
 

@@ -9,7 +9,8 @@ const self = koffi.load(null);
 export const socket = self.func('int socket(int, int, int)') as Call<[number, number, number]>;
 export const bind = self.func('int bind(int, void *, uint32_t)') as Call<[number, Buffer, number]>;
 export const getsockname = self.func('int getsockname(int, void *, void *)') as Call<[number, Buffer, Uint32Array]>;
-export const send = self.func('long send(int, void *, size_t, int)') as Call<[number, Buffer, number, number]>;
+const sendFunction = self.func('long send(int, void *, size_t, int)');
+export const send = sendFunction as Call<[number, Buffer, number, number]>;
 export const recv = self.func('long recv(int, void *, size_t, int)') as Call<[number, Buffer, number, number]>;
 export const close = self.func('int close(int)') as Call<[number]>;
 
@@ -38,6 +39,16 @@ export function checked(result: number, call: string): number {
   if (result >= 0) return result;
   const errno = lastErrno();
   throw new KernelError(errno, `netlink ${call}: ${strerror(errno)}`);
+}
+
+/** `send` on another thread. Its errno stays there. */
+export function sendAside(fd: number, bytes: Buffer): Promise<void> {
+  return new Promise((resolve, reject) => {
+    sendFunction.async(fd, bytes, bytes.length, 0, (error: unknown, sent: number) => {
+      if (error || sent < 0) reject(new Error('netlink send failed', { cause: error }));
+      else resolve();
+    });
+  });
 }
 
 export function setOption(fd: number, level: number, name: number, value: number): number {

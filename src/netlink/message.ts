@@ -214,3 +214,9 @@ export class Reader {
 
 /** Turns one message's payload into a value, or into `undefined` to leave it out. */
 export type Decoder<T> = (reader: Reader, start: number, end: number) => T | undefined;
+
+/** How a realm reads in the `extra` of a next hop or a rule: the attribute has the same number in both. */
+export function realmAttribute(realm: number): string {
+  const FLOW = 11;
+  return new Writer().u32Attribute(FLOW, realm).take().toString('hex');
+}

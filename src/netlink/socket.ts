@@ -50,10 +50,20 @@ export class NetlinkSocket {
 
   /** Sends up to `MAX_BATCH` messages at once, and gives the refusals by the index of their message. */
   flush(): Map<number, KernelError> {
-    const refusals = new Map<number, KernelError>();
     const last = this.writer.count - 1;
-    if (last < 0) return refusals;
-    this.#send(NLM_F.ACK);
+    if (last >= 0) this.#send(NLM_F.ACK);
+    return this.#refusals(last);
+  }
+
+  /** `flush`, with the event loop free meanwhile. The socket must have no other use until it resolves. */
+  async flushAside(): Promise<Map<number, KernelError>> {
+    const last = this.writer.count - 1;
+    if (last >= 0) await libc.sendAside(this.fd, this.writer.take(NLM_F.ACK));
+    return this.#refusals(last);
+  }
+
+  #refusals(last: number): Map<number, KernelError> {
+    const refusals = new Map<number, KernelError>();
     for (let answered = -1; answered !== last;) {
       this.#answers((type, start, end, flags) => {
         if (type !== NLMSG_ERROR) return;

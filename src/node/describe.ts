@@ -3,6 +3,7 @@ import { familyOf, formatIp, formatPrefix } from '../api/ip.ts';
 import { LOOKUP, PROTOCOLS, SCOPES, TABLES } from '../netlink/entries.ts';
 import type { NextHop, Range, Route, Rule, Selectors } from '../netlink/entries.ts';
 import type { Cause, Change, Entry, Obstacle } from './model.ts';
+import { routeKey } from './route-index.ts';
 
 export const DEFAULT_METRIC = { 4: 0, 6: 1024 } as const;
 
@@ -106,6 +107,12 @@ export function describeEntry({ kind, entry }: Entry): string {
     case 'rule':
       return `rule ${describeRule(entry)}`;
   }
+}
+
+/** What stays the same about an entry while it is changed. */
+export function entryKey({ kind, entry }: Entry): string {
+  if (kind === 'route') return routeKey(entry);
+  return kind === 'rule' ? describeRule(entry) : kind === 'vlan' ? entry.name : entry.dev;
 }
 
 /** The resource behind a change, and the reason for it where that is not plain. */

@@ -1,4 +1,5 @@
 /** One owner's hold on this host: its netlink socket, its record in the state folder and, to write, its lock. */
+import { existsSync } from 'node:fs';
 import { NetlinkSocket } from '../netlink/socket.ts';
 import { inTurns } from '../reconcile/steps.ts';
 import { requireNetAdmin } from './kernel/privileges.ts';
@@ -7,12 +8,14 @@ import { writeChanges, type WriteOptions, type WriteResult } from './kernel/writ
 import { ledgerAfter, ledgerBefore, withoutRefused } from './ledger.ts';
 import type { DesiredState, KernelState, Obstacle, Plan } from './model.ts';
 import { withOrigins } from './origins.ts';
+import type { Owner } from './ownership.ts';
 import { planHost } from './plan/host.ts';
 import { lockOwner } from './state/lock.ts';
 import {
   loadPeers,
   loadRecord,
   ownerFolder,
+  recordFile,
   sameRecord,
   saveRecord,
   type Memory,
@@ -22,6 +25,7 @@ import {
 export interface HostOptions {
   readonly stateDir: string;
   readonly ownerId: number;
+  readonly heir?: Owner['heir'];
 }
 
 /** A desired state, with how to get there and what to remember of it. */
@@ -48,23 +52,25 @@ export class Host {
   readonly stateDir: string;
   readonly #unlock: (() => void) | undefined;
   #record: OwnerRecord;
-  #saved: OwnerRecord;
+  /** What is on the disk. */
+  #saved: OwnerRecord | undefined;
 
   private constructor(socket: NetlinkSocket, stateDir: string, record: OwnerRecord, unlock?: () => void) {
     this.socket = socket;
     this.stateDir = stateDir;
-    this.#record = this.#saved = record;
+    this.#record = record;
+    this.#saved = existsSync(recordFile(stateDir, record.id)) ? record : undefined;
     this.#unlock = unlock;
   }
 
   /** `look` needs no privileges and writes nothing. `hold` takes the lock; `write` first makes sure that it may write. */
-  static async open({ stateDir, ownerId }: HostOptions, access: 'look' | 'hold' | 'write'): Promise<Host> {
+  static async open({ stateDir, ownerId, heir }: HostOptions, access: 'look' | 'hold' | 'write'): Promise<Host> {
     const socket = new NetlinkSocket();
     let unlock;
     try {
       if (access === 'write') requireNetAdmin(socket);
       if (access !== 'look') unlock = lockOwner(stateDir, ownerId);
-      return new Host(socket, stateDir, await loadRecord(stateDir, ownerId), unlock);
+      return new Host(socket, stateDir, { ...(await loadRecord(stateDir, ownerId)), heir }, unlock);
     } catch (error) {
       unlock?.();
       socket.close();
@@ -74,6 +80,10 @@ export class Host {
 
   get record(): OwnerRecord {
     return this.#record;
+  }
+
+  get isSaved(): boolean {
+    return this.#saved !== undefined && sameRecord(this.#record, this.#saved);
   }
 
   get folder(): string {
@@ -121,7 +131,7 @@ export class Host {
   /** Changes the record, for what must go on when the disk is full. The disk catches up at a later call. */
   async remember(changed: Partial<OwnerRecord>): Promise<void> {
     const record = (this.#record = { ...this.#record, ...changed });
-    if (sameRecord(record, this.#saved)) return;
+    if (this.isSaved) return;
     await saveRecord(this.stateDir, record).then(
       () => (this.#saved = record),
       () => undefined,

@@ -2,6 +2,7 @@
 import { familyOf, formatIp } from '../api/ip.ts';
 import { LOOKUP, PROTOCOLS, TABLES, type Route, type Rule } from '../netlink/entries.ts';
 import type { Link, Links } from '../netlink/links.ts';
+import { realmAttribute } from '../netlink/message.ts';
 import type { DesiredState } from './model.ts';
 import { routeKey } from './route-index.ts';
 
@@ -12,6 +13,8 @@ export interface Owner {
   readonly id: number;
   /** The routes that `needsLedger` picks, each as `ledgerLine` gives it. */
   readonly ledger: ReadonlySet<string>;
+  /** Whether it takes over what Deckhouse's agent left. */
+  readonly heir?: boolean;
 }
 
 export interface Policy {
@@ -50,8 +53,16 @@ export function needsLedger(owner: Owner, route: Route): boolean {
   return route.protocol !== owner.id || mayHideOthers(route);
 }
 
+/** Deckhouse's mark is realm 216, on IPv4 routes of protocol `boot` and on IPv4 rules. */
+const DECKHOUSE_REALM = realmAttribute(216);
+
+export function inheritsRule({ heir }: Owner, { extra, protocol }: Rule): boolean {
+  return heir === true && extra === DECKHOUSE_REALM && protocol <= PROTOCOLS.boot;
+}
+
 export function ownsRoute(owner: Owner, route: Route, links: Links): boolean {
   if (route.protocol === owner.id) return true;
+  if (owner.heir && route.protocol === PROTOCOLS.boot && route.nextHops[0]?.extra === DECKHOUSE_REALM) return true;
   return owner.ledger.size > 0 && route.protocol <= PROTOCOLS.static && owner.ledger.has(ledgerLine(route, links));
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { apiOn, OK, startAgent } from '../lab/agent.ts';
@@ -25,9 +25,9 @@ test('the posted config outlives a restart, which writes nothing, and a reboot; 
   expect(await routesIn(rebooted)).toEqual([]);
 });
 
-test('a stored config of format 1 opens whole', async () => {
+test('a stored desired state of format 1 opens whole', async () => {
   const host = await standardHost();
-  host.write('state/owners/217/posted.json', { version: 1, config: JSON.stringify(unmarked) });
+  cpSync(path.join(ROOT, 'test/fixtures/state-1'), host.stateDir, { recursive: true });
   await startAgent(host);
   expect(await routesIn(host)).toEqual(inForce);
 });
@@ -64,9 +64,15 @@ test('on a full disk an update is refused whole, while repairs, a restart and a 
   await expect.poll(() => routesIn(host)).toEqual(inForce);
   await agent.stop('SIGKILL');
   await host.sh('ip route flush table 100');
-  await start();
+  const restarted = await start();
   expect(await routesIn(host)).toEqual(inForce);
+  expect(await call('POST /update', unmarked)).toEqual(OK);
   expect((await host.run([...onDisk, process.execPath, BINARY, 'rollback', '--owner-id', '217'])).status).toBe(0);
+  expect(await routesIn(host)).toEqual(['10.0.0.0/8 via 192.0.2.2 dev eth0 proto 3']);
+
+  await restarted.stop('SIGKILL');
+  await host.sh('ip route flush table 100');
+  await start();
   expect(await routesIn(host)).toEqual(['10.0.0.0/8 via 192.0.2.2 dev eth0 proto 3']);
 
   await host.run([...onDisk, 'rm', 'state/filler']);
@@ -149,4 +155,46 @@ test("the agent works with its systemd unit's capabilities alone", async () => {
     .start(['setpriv', '--no-new-privs', `--bounding-set=-all,${capabilities}`, process.execPath, BINARY, 'agent'])
     .printed('ready: ');
   expect(await apiOn(host).call('POST /update', unmarked)).toEqual(OK);
+});
+
+test('ConfigBased restores its last good state after a reboot, although its file has turned bad', async () => {
+  const host = await standardHost();
+  const env = { MODE: 'ConfigBased', CONFIG_PATH: host.write('config.yaml', unmarked) };
+  await (await startAgent(host, env)).stop();
+  await host.sh('ip route flush table 100; echo "routes: [" >config.yaml');
+  await host.startFairlead('agent', { env }).printed('not valid');
+  expect(await routesIn(host)).toEqual(inForce);
+});
+
+test('a config that was rolled back by hand does not return at a restart, whatever failed in between', async () => {
+  const { host } = await remoteHost();
+  const agent = await startAgent(host, { PROBES: PROBE });
+  const { call } = apiOn(host);
+  for (const config of [unmarked, { routes: [{ ...HARMLESS, to: '11.0.0.0/8' }] }]) await call('POST /update', config);
+  await host.fairlead('rollback --owner-id 217');
+  expect((await call('POST /update', { routes: [CUT_OFF] })).status).toBe(409);
+  await agent.stop();
+  await startAgent(host);
+  expect(await routesIn(host)).toEqual(inForce);
+});
+
+test('a route that can go in only later is probed then, undone if it cuts the host off, and kept out of the boot script', async () => {
+  const { host, isCutOff, reachable } = await remoteHost();
+  const script = path.join(host.dir, '00-ipruler');
+  const env = { PROBES: PROBE, ENABLE_PERSISTENCE: 'true', BOOT_SCRIPT_PATH: script };
+  const agent = await startAgent(host, env);
+  const late = [
+    { ...CUT_OFF, dev: 'late0', 'on-link': true },
+    { to: '11.0.0.0/8', dev: 'late1', table: 100 },
+  ];
+  expect((await apiOn(host).call('POST /update', { routes: [...unmarked.routes, ...late] })).status).toBe(409);
+  await host.sh('ip link add late1 up type veth peer name far1');
+  await expect.poll(() => readFileSync(script, 'utf8')).toContain('11.0.0.0/8');
+  await host.sh('ip link add late0 up type veth peer name far0');
+  await agent.printed('it went in late, and was rolled back');
+  expect([await isCutOff(), await reachable()]).toEqual([false, true]);
+  await agent.stop();
+  const events = await eventsDuring(host, async () => (await startAgent(host, env)).stop());
+  expect(events.join() + readFileSync(script, 'utf8')).not.toContain('192.0.2.99');
+  expect(await routesIn(host)).toHaveLength(2);
 });

@@ -3,16 +3,27 @@ import type { Prefix } from '../../api/ip.ts';
 import { currentToken } from '../../node/agent/access.ts';
 import { runAgent, type AgentSettings } from '../../node/agent/agent.ts';
 import { BOOT_SCRIPT_PATH } from '../../node/agent/boot-script.ts';
-import { Host, type HostOptions } from '../../node/host.ts';
+import { Host } from '../../node/host.ts';
 import { withDaemon } from '../../node/keeper/daemon.ts';
 import { OWNER_IDS } from '../../node/ownership.ts';
 import { messageOf } from '../../telemetry/errors.ts';
-import { ipAddress, listOf, notEmpty, prefix, truth, wholeNumber, wordOf } from '../arguments.ts';
-import { addDaemonFlags, daemonOptions, stopOnSignals, type DaemonFlags } from '../daemon.ts';
+import {
+  duration,
+  ipAddress,
+  listenAddress,
+  listOf,
+  notEmpty,
+  prefix,
+  truth,
+  wholeNumber,
+  wordOf,
+} from '../arguments.ts';
+import type { ClusterAgentFlags } from '../cluster-agent.ts';
+import { addDaemonFlags, daemonOptions, stopOnSignals } from '../daemon.ts';
 import { addExamples, addHostFlags } from '../options.ts';
 
-interface Flags extends HostOptions, DaemonFlags {
-  readonly mode: AgentSettings['mode'];
+interface Flags extends ClusterAgentFlags {
+  readonly mode: AgentSettings['mode'] | 'kubernetes';
   readonly apiPort: number;
   readonly apiBindAddress: string;
   readonly apiTokenFile?: string;
@@ -29,8 +40,14 @@ function bindAddress(text: string): string {
   return /^[a-z][\w.-]*$/i.test(text) ? text : ipAddress(text);
 }
 
+/** Deckhouse gives its intervals as a number of seconds. */
+function interval(text: string): number {
+  return Math.max(duration(/^\d+$/.test(text) ? `${text}s` : text), 1000);
+}
+
 async function agent(flags: Flags, command: Command): Promise<void> {
   const { mode, configPath, apiTokenFile: tokenFile, apiAllowFrom: allowFrom = [], allowMainTableSync } = flags;
+  if (mode === 'kubernetes') return (await import('../cluster-agent.ts')).clusterAgent(flags, command);
   // There is no flag for it, since every user can read a command line.
   const access = { token: process.env.API_TOKEN?.trim() || undefined, tokenFile, allowFrom };
   if (access.token !== undefined && tokenFile !== undefined)
@@ -75,9 +92,10 @@ export function define(command: Command): void {
   ): Command => command.addOption(new Option(flag, description).env(variable).argParser(parse).default(byDefault));
   command.description(
     "Takes ipruler-agent's place, with its variables: it applies the config that is posted to it or that a file holds, " +
-      'and keeps it in force. API_TOKEN in the environment makes the API demand that bearer token.',
+      'and keeps it in force. API_TOKEN in the environment makes the API demand that bearer token. ' +
+      "With MODE=kubernetes it takes the place of Deckhouse's static-routing-manager agent, with owner ID 216.",
   );
-  add('--mode <mode>', 'MODE', 'api or ConfigBased', wordOf(['api', 'ConfigBased']), 'api');
+  add('--mode <mode>', 'MODE', 'api, ConfigBased or kubernetes', wordOf(['api', 'ConfigBased', 'kubernetes']), 'api');
   add('--api-port <port>', 'API_PORT', 'the port of the API', wholeNumber(1, 65535), 9301);
   add('--api-bind-address <address>', 'API_BIND_ADDRESS', 'the address of the API', bindAddress, '0.0.0.0');
   add('--api-token-file <path>', 'API_TOKEN_FILE', 'a file with the bearer token that the API demands', notEmpty);
@@ -116,12 +134,27 @@ export function define(command: Command): void {
     truth,
     false,
   );
+  add('--node-name <name>', 'NODE_NAME', "this node's name, for the kubernetes mode", notEmpty);
+  add(
+    '--health-address <host:port>',
+    'PROBE_ADDRESS_PORT',
+    'serve /healthz here, in the kubernetes mode',
+    listenAddress,
+  );
+  add(
+    '--periodic-reconcile-interval <time>',
+    'PERIODIC_RECONCILE_INTERVAL',
+    'the time between its full passes (default: 30s)',
+    interval,
+  );
+  add('--requeue-interval <time>', 'REQUEUE_INTERVAL', 'its longest wait before a retry (default: 10s)', interval);
   addHostFlags(command, OWNER_IDS.ipruler);
   addDaemonFlags(command);
   addExamples(command, [
     'sudo fairlead agent   # then: curl --data-binary @config.yaml localhost:9301/update',
     'sudo API_TOKEN_FILE=/etc/fairlead/token PROBES=192.0.2.1:22 fairlead agent',
     'sudo MODE=ConfigBased CONFIG_PATH=/etc/fairlead/config.yaml ENABLE_PERSISTENCE=true fairlead agent',
+    'sudo MODE=kubernetes NODE_NAME=edge-1 KUBECONFIG=/etc/fairlead/kubeconfig fairlead agent',
   ]);
   command.action(agent);
 }

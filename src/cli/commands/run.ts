@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { followManifests } from '../../manifests/follow.ts';
 import type { Manifests } from '../../manifests/parse.ts';
-import { followInput, submitFiles, withDaemon, type Daemon } from '../../node/keeper/daemon.ts';
+import { followInput, resume, submitFiles, withDaemon, type Daemon } from '../../node/keeper/daemon.ts';
 import { isHostResource } from '../../node/resolve/declaration.ts';
 import { WorkQueue } from '../../reconcile/queue.ts';
 import type { Router } from '../../router/router.ts';
@@ -36,6 +36,7 @@ async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Mani
     firstRetryMs: 1000,
   });
 
+  await resume(daemon);
   await submitFiles(daemon, first);
   await updateRouter();
   log.info(`ready: following ${flags.filename.join(', ')}`);

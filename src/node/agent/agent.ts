@@ -3,10 +3,10 @@ import { followManifests } from '../../manifests/follow.ts';
 import { untilAborted, WorkQueue } from '../../reconcile/queue.ts';
 import { listen, type ListenAddress } from '../../telemetry/http.ts';
 import type { Target } from '../host.ts';
-import { followInput, submitFiles, type Daemon } from '../keeper/daemon.ts';
+import { followInput, resume, submitFiles, type Daemon } from '../keeper/daemon.ts';
 import type { AccessSettings } from './access.ts';
 import { saveBootScript } from './boot-script.ts';
-import { loadPosted, parsePosted, requireIpruler } from './config.ts';
+import { requireIpruler } from './config.ts';
 import type { Agent } from './operations.ts';
 import { apiHandler } from './server.ts';
 
@@ -22,44 +22,32 @@ export interface AgentSettings {
 /** The boot script follows whatever is kept, also after a rollback, and a failed write is tried again. */
 function withPersistence(daemon: Daemon, file: string | undefined): { agent: Agent; running: Promise<void> } {
   const { steward, reporter, signal } = daemon;
-  let saved: Target | undefined;
+  let saved: { target: Target; unproven: unknown } | undefined;
   const persist = async (): Promise<void> => {
     const { target, host } = steward;
-    if (file === undefined || !target || target === saved) return;
+    const { unproven } = host.record;
+    if (file === undefined || !target || (target === saved?.target && unproven === saved.unproven)) return;
     await saveBootScript(file, host, target);
-    saved = target;
+    saved = { target, unproven };
   };
   const queue = new WorkQueue<'script'>({
     reconcile: () => steward.exclusively(persist),
     onError: (_, error) => reporter.failed(error),
     firstRetryMs: 1000,
   });
-  reporter.onKeeping = () => queue.add('script');
+  reporter.onKeeping = reporter.onObstructed = () => queue.add('script');
   return { agent: { ...daemon, persist }, running: queue.run(signal) };
 }
 
-/** With no stored config the kernel is left as it is: what is marked there may be from the boot script. */
+/** With no stored state the kernel is left as it is: what is marked there may be from the boot script. */
 async function serveApi(agent: Agent, { api, access }: AgentSettings): Promise<void> {
   const { steward, log, signal } = agent;
-  // Queued before the port opens, so that it comes before any update, and /health answers meanwhile.
-  const resume = (): Promise<void> =>
-    steward.exclusively(async () => {
-      const text = steward.target ? undefined : await loadPosted(steward.host.folder);
-      if (text === undefined) await steward.keepRestored();
-      else await steward.submit(await parsePosted(text), { resumed: true });
-    });
-  const queue = new WorkQueue<'resume'>({
-    reconcile: resume,
-    onError: (_, error) => agent.reporter.failed(error),
-    firstRetryMs: 1000,
-  });
-  queue.add('resume');
-  const resuming = queue.run(signal);
+  // Begun before the port opens, so that it comes before any update, and /health answers meanwhile.
+  const resumed = resume(agent);
   const close = await listen(api, apiHandler(agent, access));
-  await queue.idle();
+  await resumed;
   log.info(`ready: listening on ${api.host}:${api.port}`);
   await untilAborted(signal);
-  await resuming;
   await steward.exclusively(() => Promise.resolve(close()));
 }
 
@@ -67,6 +55,7 @@ async function serveApi(agent: Agent, { api, access }: AgentSettings): Promise<v
 async function followConfig(agent: Agent, { configPath }: AgentSettings): Promise<void> {
   const { log, signal } = agent;
   let ready = false;
+  await resume(agent);
   await followInput(agent, followManifests([configPath], { signal, log }), async (manifests) => {
     await submitFiles(agent, requireIpruler(manifests));
     if (!ready) log.info(`ready: following ${configPath}`);

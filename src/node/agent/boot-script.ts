@@ -3,13 +3,14 @@ import { mkdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { familyOf, formatIp, formatPrefix } from '../../api/ip.ts';
 import type { Route, Rule } from '../../netlink/entries.ts';
-import { shellQuote } from '../describe.ts';
+import { entryKey, shellQuote } from '../describe.ts';
 import type { Host, Survey, Target } from '../host.ts';
 import type { Vlan } from '../model.ts';
 import { vlanAlias } from '../ownership.ts';
 import { hasGateway } from '../plan/routes.ts';
 import { RouteIndex } from '../route-index.ts';
 import { removeFile, writeAtomically } from '../state/files.ts';
+import type { OwnerRecord } from '../state/record.ts';
 
 export const BOOT_SCRIPT_PATH = '/etc/networkd-dispatcher/routable.d/00-ipruler';
 
@@ -83,23 +84,30 @@ function routeLines(routes: readonly (readonly Word[])[]): string[] {
   return batch.length === 0 ? singles : singles.concat("ip -force -batch - <<'ROUTES'", batch, 'ROUTES');
 }
 
-/** Routes are those declared, in force or not. Rules come from the kernel, which knows the priorities of adopted ones. */
-export function bootScript({ target: { desired }, kernel }: Survey, ownerId: number): string | undefined {
+/** Routes are those declared, but for any that a probe has yet to vouch for. Rules come from the kernel, which knows the priorities of adopted ones. */
+export function bootScript(
+  { target: { desired }, kernel }: Survey,
+  { id: ownerId, unproven }: OwnerRecord,
+): string | undefined {
+  const untried = new Set(unproven);
+  const routes = desired.routes.all.filter(
+    (entry) => untried.size === 0 || !untried.has(entryKey({ kind: 'route', entry })),
+  );
   const present = new RouteIndex(kernel.routes);
-  const linesFor = (routes: readonly Route[]): string[] =>
-    routeLines(routes.map((route) => routeWords(route, present.get(route))));
+  const linesFor = (some: readonly Route[]): string[] =>
+    routeLines(some.map((route) => routeWords(route, present.get(route))));
   const lines = desired.vlans
     .flatMap((vlan) => vlanLines(vlan, ownerId))
     .concat(
-      linesFor(desired.routes.all.filter((route) => !hasGateway(route))),
-      linesFor(desired.routes.all.filter(hasGateway)),
+      linesFor(routes.filter((route) => !hasGateway(route))),
+      linesFor(routes.filter(hasGateway)),
       kernel.rules.filter(({ protocol }) => protocol === ownerId).map(ruleLine),
     );
   return lines.length === 0 ? undefined : `${HEAD}${lines.join('\n')}\n${TAIL}`;
 }
 
 export async function saveBootScript(file: string, host: Host, target: Target): Promise<void> {
-  const script = bootScript(await host.survey(target), host.record.id);
+  const script = bootScript(await host.survey(target), host.record);
   if (script === undefined) return removeFile(file);
   if (script === (await readFile(file, 'utf8').catch(() => undefined))) return;
   await mkdir(path.dirname(file), { recursive: true });

@@ -1,12 +1,8 @@
-/** The agent's input: an ipruler config, and in `api` mode the copy of it that outlives a restart. */
-import path from 'node:path';
-import * as z from 'zod';
+/** The agent's input: an ipruler config. */
 import { InvalidInput } from '../../manifests/diagnostic.ts';
 import { combine, type Manifests } from '../../manifests/parse.ts';
 import { parseAside } from '../../manifests/parse-aside.ts';
-import { readStored, removeFile, stageFile, type StagedFile } from '../state/files.ts';
 
-const VERSION = 1;
 const POSTED = 'request';
 
 export function requireIpruler(manifests: Manifests): Manifests {
@@ -32,22 +28,4 @@ export function isEmptyConfig({ resources, errors }: Manifests): boolean {
     each.kind === 'IprulerConfig' ? [each.rules, each.routes, each.vlans, each.settings?.['table-hard-sync']] : [],
   );
   return errors.length === 0 && lists.every((list) => !list?.length);
-}
-
-function postedFile(folder: string): string {
-  return path.join(folder, 'posted.json');
-}
-
-export async function loadPosted(folder: string): Promise<string | undefined> {
-  const schema = z.object({ version: z.literal(VERSION), config: z.string() });
-  return (await readStored(postedFile(folder), VERSION, schema))?.config;
-}
-
-/** Staged before the change, so that a full disk refuses it whole; committed once it is confirmed. */
-export function stagePosted(folder: string, config: string): Promise<StagedFile> {
-  return stageFile(postedFile(folder), `${JSON.stringify({ version: VERSION, config })}\n`);
-}
-
-export function forgetPosted(folder: string): Promise<void> {
-  return removeFile(postedFile(folder));
 }

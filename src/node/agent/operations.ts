@@ -6,7 +6,7 @@ import { obstacleJson, planJson } from '../json.ts';
 import type { Daemon } from '../keeper/daemon.ts';
 import type { Result } from '../keeper/steward.ts';
 import { proposeCleanup } from '../target.ts';
-import { forgetPosted, isEmptyConfig, parsePosted, stagePosted } from './config.ts';
+import { isEmptyConfig, parsePosted } from './config.ts';
 
 export interface Agent extends Daemon {
   /** Brings the boot script up to date, if there is to be one. Call it inside `exclusively`. */
@@ -54,14 +54,7 @@ export function update(agent: Agent, text: string, { dryRun, retry }: Options): 
       if (dryRun)
         return { status: 200, body: { status: 'ok', ...planJson(proposal.plan), warnings: proposal.warnings } };
       reporter.proposed(proposal);
-      const staged = await stagePosted(steward.host.folder, text);
-      try {
-        const result = await steward.change(proposal, { retry });
-        if (result.is === 'kept') await staged.commit();
-        return await replyTo(agent, result);
-      } finally {
-        await staged.discard();
-      }
+      return await replyTo(agent, await steward.change(proposal, { retry }));
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
       if (!dryRun) reporter.invalid(error);
@@ -76,9 +69,7 @@ export function cleanup(agent: Agent, { dryRun, retry }: Options): Promise<Reply
   return steward.exclusively(async () => {
     const survey = await proposeCleanup(steward.host);
     if (dryRun) return { status: 200, body: { status: 'ok', ...planJson(survey.plan) } };
-    const result = await steward.change(survey, { retry });
-    if (result.is === 'kept') await forgetPosted(steward.host.folder);
-    return replyTo(agent, result);
+    return replyTo(agent, await steward.change(survey, { retry }));
   });
 }
 

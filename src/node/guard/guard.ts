@@ -9,7 +9,9 @@ import { emptyState } from '../model.ts';
 import { withOrigins } from '../origins.ts';
 import { planUndo } from '../plan/undo.ts';
 import { RouteIndex } from '../route-index.ts';
+import { removeFile } from '../state/files.ts';
 import { tryLock } from '../state/lock.ts';
+import { recordFile } from '../state/record.ts';
 import {
   advanceJournal,
   currentBootId,
@@ -28,6 +30,10 @@ export interface GuardOptions extends Pick<WriteOptions, 'onProgress' | 'signal'
   readonly probes: readonly Probe[];
   readonly onTrial?: boolean;
   readonly fingerprint?: string;
+  /** Gives the keys of the entries that the probes have not vouched for. */
+  readonly unproven?: (outcome: Outcome) => string[];
+  /** It completes the last change, so `rollback` still undoes that one. */
+  readonly isRepair?: boolean;
 }
 
 export interface Rollback {
@@ -57,7 +63,7 @@ export async function rollBack(
   const started = performance.now();
   const sameBoot = journal.bootId === currentBootId();
   const before = sameBoot ? journal.before : { ...journal.before, others: { vlans: [], routes: [], rules: [] } };
-  const owner = { id: host.record.id, ledger: new Set([...host.record.ledger, ...journal.record.ledger]) };
+  const owner = { ...host.record, ledger: new Set([...host.record.ledger, ...journal.record.ledger]) };
   const keys = new RouteIndex(before.own.routes.map((route) => ({ ...route, origin: '' })));
   const wholeTables = new Map(before.others.routes.map(({ table }) => [table, '']));
   const kernel = await readKernel(host.socket, { ...emptyState(), routes: keys, hardSync: wholeTables }, owner);
@@ -66,6 +72,7 @@ export async function rollBack(
   const result = await writeChanges(host.socket, changes, { ownerId: owner.id, links: kernel.links });
   const ms = performance.now() - started;
   await host.remember(journal.record);
+  if (!host.isSaved) await removeFile(recordFile(host.stateDir, owner.id));
   await advanceJournal(host, stage, 'rolled-back');
   return { cause, reason, journal, outcome: { ...result, conflicts }, ms };
 }
@@ -82,10 +89,10 @@ async function probeAfter(host: Host, journal: Journal): Promise<Rollback | unde
   );
 }
 
-export async function confirmChange(host: Host, fingerprint?: string): Promise<void> {
+export async function confirmChange(host: Host, fingerprint?: string, unproven?: string[]): Promise<void> {
   if (hasJournal(host.folder, 'unconfirmed')) await advanceJournal(host, 'unconfirmed', 'confirmed');
-  else await dropJournal(host, 'rolled-back');
-  await host.remember({ confirmed: fingerprint });
+  await host.remember({ confirmed: fingerprint, unproven });
+  await dropJournal(host, 'rolled-back');
 }
 
 /** Journals, writes and probes. If the journal cannot be written nothing changes; an error or an abort after that undoes all. */
@@ -94,7 +101,7 @@ export async function guardedChange(host: Host, survey: Survey, options: GuardOp
   const started = performance.now();
   if (survey.plan.changes.length === 0) {
     const kept = await host.execute(survey);
-    await confirmChange(host, fingerprint);
+    await confirmChange(host, fingerprint, options.unproven?.(kept));
     return { kept, ms: performance.now() - started };
   }
   const before = await takeSnapshot(host, survey);
@@ -116,24 +123,28 @@ export async function guardedChange(host: Host, survey: Survey, options: GuardOp
   const ms = performance.now() - started;
   const rollback = await probeAfter(host, journal);
   if (rollback) return { rollback };
-  if (!onTrial) await confirmChange(host, fingerprint);
+  if (options.isRepair) await dropJournal(host, 'unconfirmed');
+  else if (!onTrial) await confirmChange(host, fingerprint, options.unproven?.(kept));
   return { kept, ms };
 }
 
 /** For every writer's start: settles a change whose maker ended before it could. */
-export async function recover(host: Host): Promise<Rollback | undefined> {
+export async function recover(host: Host): Promise<{ rollback?: Rollback; passed?: Journal }> {
   const journal = await readJournal(host, 'unconfirmed');
-  if (!journal) return undefined;
+  if (!journal) return {};
   if (journal.onTrial) {
     const lock = tryLock(trialLock(host.folder));
     if (lock === undefined) throw new Error('a change is on trial: run fairlead confirm or fairlead rollback first');
     closeSync(lock);
-    return rollBack(host, journal, 'unconfirmed', 'unconfirmed', 'it was on trial and was never confirmed');
+    return {
+      rollback: await rollBack(host, journal, 'unconfirmed', 'unconfirmed', 'it was on trial and was never confirmed'),
+    };
   }
   const rollback = await probeAfter(host, journal);
+  if (rollback) return { rollback };
   // It may be half made, so its fingerprint is not recorded: the rest of it will be guarded in turn.
-  if (!rollback) await advanceJournal(host, 'unconfirmed', 'confirmed');
-  return rollback;
+  await advanceJournal(host, 'unconfirmed', 'confirmed');
+  return { passed: journal };
 }
 
 /** Undoes the change that is on trial, or else the last one. */

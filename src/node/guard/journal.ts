@@ -75,6 +75,7 @@ export async function advanceJournal({ folder }: Host, from: Stage, to: 'confirm
   await moveFile(fileOf(folder, from), fileOf(folder, to));
 }
 
-export async function dropJournal({ folder }: Host, stage: Stage): Promise<void> {
-  await removeFile(fileOf(folder, stage));
+/** One that was rolled back stays for as long as it holds the only copy of the record. */
+export async function dropJournal(host: Host, stage: Stage): Promise<void> {
+  if (stage !== 'rolled-back' || host.isSaved) await removeFile(fileOf(host.folder, stage));
 }

@@ -1,11 +1,9 @@
 /** Entries as JSON. Routes that differ only in their destination share one record, so a million stay small. */
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { ipAddress } from '../../api/fields.ts';
 import { formatIp, formatPrefix } from '../../api/ip.ts';
 import { ROUTE_TYPES, type NextHop, type Route } from '../../netlink/entries.ts';
 import { eachOf, type Steps } from '../../reconcile/steps.ts';
-import type { DesiredState } from '../model.ts';
 import { toIp, toPrefix } from '../resolve/declaration.ts';
 import type { Entries } from './snapshot.ts';
 
@@ -15,6 +13,7 @@ const range = z.object({ start: z.int(), end: z.int() });
 const [optionalInt, optionalText] = [z.int().optional(), z.string().optional()];
 
 const routeShape = z.object({
+  origin: optionalText,
   table: z.int(),
   metric: z.int(),
   type: z.enum(ROUTE_TYPES),
@@ -37,6 +36,8 @@ const routeShape = z.object({
 });
 
 const rule = z.object({
+  origin: optionalText,
+  anyPriority: z.boolean().optional(),
   family: z.literal([4, 6]),
   priority: z.int(),
   action: z.int(),
@@ -59,6 +60,7 @@ const rule = z.object({
 });
 
 const vlan = z.object({
+  origin: optionalText,
   name: z.string(),
   parent: z.string(),
   id: z.int(),
@@ -80,13 +82,27 @@ function hopKey({ gateway, dev, weight, onLink, extra }: NextHop): string {
   return [typeof gateway, gateway, dev, weight, onLink, extra].join('/');
 }
 
-function shapeKey({ table, metric, type, scope, protocol, source, mtu, nextHops, rare }: Route): string {
+type AnyRoute = Route & { readonly origin?: string };
+
+function shapeKey({ origin, table, metric, type, scope, protocol, source, mtu, nextHops, rare }: AnyRoute): string {
   const unusual = rare && [rare.tos, rare.from?.address, rare.from?.length, rare.otherMetrics, rare.extra].join('/');
-  return [table, metric, type, scope, protocol, typeof source, source, mtu, unusual, ...nextHops.map(hopKey)].join(' ');
+  return [
+    origin,
+    table,
+    metric,
+    type,
+    scope,
+    protocol,
+    typeof source,
+    source,
+    mtu,
+    unusual,
+    ...nextHops.map(hopKey),
+  ].join(' ');
 }
 
 /** A short cut for the usual case, where neighbours in a list share their very list of next hops. */
-function plainlyAlike(a: Route, b: Route): boolean {
+function plainlyAlike(a: AnyRoute, b: AnyRoute): boolean {
   const sameWay = a.nextHops === b.nextHops && a.type === b.type && a.source === b.source && a.mtu === b.mtu;
   return (
     sameWay &&
@@ -94,7 +110,8 @@ function plainlyAlike(a: Route, b: Route): boolean {
     a.metric === b.metric &&
     a.scope === b.scope &&
     a.protocol === b.protocol &&
-    a.rare === b.rare
+    a.rare === b.rare &&
+    a.origin === b.origin
   );
 }
 
@@ -128,10 +145,4 @@ export function entriesFromJson({
     return { ...shape, ...toPrefix(prefixes[position] ?? '') };
   });
   return { vlans, rules, routes };
-}
-
-/** The same for inputs that ask the same of the kernel, whatever their comments and their Routes. */
-export function* fingerprintOf({ vlans, routes, rules, hardSync }: DesiredState): Steps<string> {
-  const text = JSON.stringify([yield* entriesToJson({ vlans, rules, routes: routes.all }), [...hardSync.keys()]]);
-  return createHash('sha256').update(text).digest('hex');
 }

@@ -48,6 +48,11 @@ export async function withDaemon(
   }
 }
 
+/** A stored state that cannot be restored must not keep new input out. */
+export function resume({ steward, reporter }: Daemon): Promise<void> {
+  return steward.exclusively(() => steward.resume()).catch((error: unknown) => reporter.failed(error));
+}
+
 export async function submitFiles(
   { steward, reporter }: Daemon,
   manifests: Manifests,

@@ -1,8 +1,7 @@
 /** Notices when another program keeps undoing a repair, and makes the repairs of that entry wait longer and longer. */
 import type { Clock } from '../../reconcile/queue.ts';
-import { describeRule } from '../describe.ts';
+import { entryKey } from '../describe.ts';
 import type { Change, Entry, Obstacle, Plan } from '../model.ts';
-import { routeKey } from '../route-index.ts';
 
 const FREE_REPAIRS = 8;
 const [FIRST_WAIT_MS, LONGEST_WAIT_MS, FORGET_AFTER_MS] = [500, 30_000, 60_000];
@@ -16,11 +15,6 @@ interface Fight {
   lastAt: number;
   waitUntil: number;
   opponent?: string;
-}
-
-function identify({ kind, entry }: Entry): string {
-  if (kind === 'route') return routeKey(entry);
-  return kind === 'rule' ? describeRule(entry) : kind === 'vlan' ? entry.name : '';
 }
 
 export class Fights {
@@ -48,7 +42,7 @@ export class Fights {
       const fight = isVlan
         ? this.#track(change)
         : this.#fights.size > 0
-          ? this.#fights.get(identify(change))
+          ? this.#fights.get(entryKey(change))
           : undefined;
       if (!fight || !(fight.touched || isVlan)) continue;
       fight.touched = false;
@@ -60,7 +54,7 @@ export class Fights {
 
   /** How long the entry's next repair has to wait. */
   wait(entry: Entry): number {
-    return Math.max((this.#fights.get(identify(entry))?.waitUntil ?? 0) - this.#clock.now(), 0);
+    return Math.max((this.#fights.get(entryKey(entry))?.waitUntil ?? 0) - this.#clock.now(), 0);
   }
 
   /** The plan without the changes that have to wait, those as obstacles, and the time until the first may be made. */
@@ -75,7 +69,7 @@ export class Fights {
       if (wait > 0 || waiting.has(change.needs)) waiting.add(change);
       if (wait === 0) continue;
       waitMs = Math.min(waitMs, wait);
-      const opponent = this.#fights.get(identify(change))?.opponent ?? 'another program';
+      const opponent = this.#fights.get(entryKey(change))?.opponent ?? 'another program';
       held.push({
         ...change,
         reason: `conflict with ${opponent}, which keeps undoing this; backing off between repairs`,
@@ -86,7 +80,7 @@ export class Fights {
   }
 
   #track(entry: Entry): Fight | undefined {
-    const [key, now] = [identify(entry), this.#clock.now()];
+    const [key, now] = [entryKey(entry), this.#clock.now()];
     const known = this.#fights.get(key);
     if (known && now - known.lastAt <= FORGET_AFTER_MS) return known;
     if (!known && this.#fights.size >= MAX_TRACKED) return undefined;

@@ -5,7 +5,7 @@ import type { Route } from '../../netlink/entries.ts';
 import { Links } from '../../netlink/links.ts';
 import { Monitor, type KernelEvent } from '../../netlink/monitor.ts';
 import { systemClock, WorkQueue } from '../../reconcile/queue.ts';
-import type { Host, Target } from '../host.ts';
+import type { Host, Outcome, Survey, Target } from '../host.ts';
 import { writeChanges } from '../kernel/write.ts';
 import { emptyState, type Change, type Obstacle } from '../model.ts';
 import { ownsRoute } from '../ownership.ts';
@@ -25,6 +25,8 @@ export interface KeeperObserver {
 export interface KeeperOptions {
   readonly observer: KeeperObserver;
   readonly resyncMs: number;
+  /** The longest wait before what is not in force is tried again. */
+  readonly maxRetryMs?: number;
 }
 
 /** Makes the queue try again, with backoff. The obstacles themselves have been reported. */
@@ -45,6 +47,7 @@ function processName(pid: number): string | undefined {
 export class Keeper {
   readonly #host: Host;
   readonly #options: KeeperOptions;
+  readonly #execute: (survey: Survey) => Promise<Outcome>;
   readonly #monitor: Monitor;
   readonly #queue: WorkQueue<'pass' | 'repair'>;
   readonly #fights = new Fights(systemClock, processName);
@@ -54,7 +57,9 @@ export class Keeper {
   #turn: Promise<unknown> = Promise.resolve();
   #restUntil = 0;
 
-  constructor(host: Host, options: KeeperOptions) {
+  /** `execute` carries out the plan of a pass. */
+  constructor(host: Host, options: KeeperOptions, execute: (survey: Survey) => Promise<Outcome>) {
+    this.#execute = execute;
     this.#host = host;
     this.#options = options;
     this.#monitor = new Monitor(
@@ -69,6 +74,7 @@ export class Keeper {
       },
       concurrency: 2,
       firstRetryMs: 1000,
+      maxRetryMs: options.maxRetryMs ?? 30_000,
     });
   }
 
@@ -139,7 +145,7 @@ export class Keeper {
     await this.exclusively(async () => {
       const started = systemClock.now();
       try {
-        if (this.#target) await this.#converge(this.#target, signal, started);
+        if (this.#target) await this.#converge(this.#target, started);
       } finally {
         const ended = systemClock.now();
         this.#restUntil = ended + Math.max(2 * (ended - started), MIN_REST_MS);
@@ -148,12 +154,12 @@ export class Keeper {
     });
   }
 
-  async #converge(target: Target, signal: AbortSignal, started: number): Promise<void> {
+  async #converge(target: Target, started: number): Promise<void> {
     this.#view = { ...this.#view, usedLinks: undefined };
     this.#lost = [];
     const survey = await this.#host.survey(target);
     const { plan, held, waitMs } = this.#fights.holdBack(survey.plan);
-    const { applied, conflicts, refused } = await this.#host.execute({ ...survey, plan }, { signal });
+    const { applied, conflicts, refused } = await this.#execute({ ...survey, plan });
     this.#view = viewAfter(survey);
     this.#repaired(applied, started);
     this.#options.observer.obstructed([...conflicts, ...refused, ...held]);

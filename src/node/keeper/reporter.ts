@@ -19,6 +19,7 @@ export class Reporter implements Observer {
   readonly #log: Logger;
   readonly #metrics: HostMetrics;
   #reported = new Set<string>();
+  onObstructed: (() => void) | undefined;
   onKeeping: (() => void) | undefined;
   obstacles: readonly Obstacle[] = [];
   lastChange: { readonly at: string; readonly trigger: Trigger; readonly changes: number } | undefined;
@@ -79,6 +80,7 @@ export class Reporter implements Observer {
     this.#metrics.notInForce.set(obstacles.length);
     this.#reported = new Set(lines.keys());
     this.obstacles = obstacles;
+    this.onObstructed?.();
   }
 
   rolledBack({ cause, reason, outcome, ms }: Rollback): void {

@@ -2,18 +2,19 @@
 import type { Manifests } from '../../manifests/parse.ts';
 import { inTurns } from '../../reconcile/steps.ts';
 import { messageOf } from '../../telemetry/errors.ts';
-import { describeCounts } from '../describe.ts';
+import { describeCounts, entryKey } from '../describe.ts';
 import { guardedChange, recover, rollBackLast, type Rollback } from '../guard/guard.ts';
 import { dropJournal, readJournal, type Journal } from '../guard/journal.ts';
+import { lateFingerprint, repair } from '../guard/late.ts';
 import { PATIENCE_MS, tryProbes, type Probe } from '../guard/probe.ts';
 import { asDesired } from '../guard/snapshot.ts';
-import { fingerprintOf } from '../guard/stored-entries.ts';
 import type { Host, Outcome, Survey, Target } from '../host.ts';
 import { outcomeJson } from '../json.ts';
 import type { DesiredState } from '../model.ts';
+import { encodeDesired, loadDesired, saveDesired } from '../state/desired.ts';
 import { propose, type Proposal, type TargetOptions } from '../target.ts';
 import { serveControl, type RollbackAnswer } from './control.ts';
-import { Keeper, type KeeperObserver } from './keeper.ts';
+import { Keeper, type KeeperObserver, type KeeperOptions } from './keeper.ts';
 
 export interface Observer extends KeeperObserver {
   /** The input has passed every check. */
@@ -25,16 +26,17 @@ export interface Observer extends KeeperObserver {
   keeping(desired: DesiredState): void;
 }
 
-export interface StewardOptions extends TargetOptions {
+export interface StewardOptions extends TargetOptions, KeeperOptions {
   readonly probes: readonly Probe[];
-  readonly resyncMs: number;
   readonly observer: Observer;
+  /** For a daemon that stores its input itself, and submits it again at a start. */
+  readonly storesInput?: boolean;
 }
 
 export interface Submission {
   /** Try a state again although it was rolled back. */
   readonly retry?: boolean;
-  /** This is the stored input at a start, not a new one, so a rollback stays on record. */
+  /** This is the stored state at a start, not new input, so a rollback stays on record. */
   readonly resumed?: boolean;
   readonly onValid?: () => void;
 }
@@ -55,13 +57,15 @@ export class Steward {
   readonly #options: StewardOptions;
   readonly #keeper: Keeper;
   #setback: Setback | undefined;
-  /** What was kept before the last change. */
-  #previous: Target | undefined;
+  /** The state that `rollback` would return to, whose file must stay. */
+  #earlier: string | undefined;
+  /** The state that the last process was killed in the middle of, and that its probes did not object to. */
+  #interrupted: string | undefined;
 
   constructor(host: Host, options: StewardOptions) {
     this.host = host;
     this.#options = options;
-    this.#keeper = new Keeper(host, options);
+    this.#keeper = new Keeper(host, options, (survey) => this.#repair(survey));
   }
 
   get target(): Target | undefined {
@@ -87,21 +91,26 @@ export class Steward {
 
   /** Comes first: settles what the last process left unconfirmed. */
   async recover(): Promise<void> {
-    const rollback = await recover(this.host);
+    const { rollback, passed } = await recover(this.host);
     if (rollback) this.#options.observer.rolledBack(rollback);
     const journal = rollback?.journal ?? (await readJournal(this.host, 'rolled-back'));
     if (journal) this.#noteSetback(journal, rollback?.reason ?? 'that was before this start');
+    this.#interrupted = passed?.fingerprint;
+    this.#earlier = (passed ?? (await readJournal(this.host, 'confirmed')))?.record.confirmed;
+  }
+
+  /** Comes next: restores the last confirmed state, so that any new input is judged as a change from that. */
+  async resume(): Promise<void> {
+    const desired =
+      (await loadDesired(this.host.folder, this.#interrupted)) ??
+      (await loadDesired(this.host.folder, this.host.record.confirmed));
+    if (desired) await this.change(await this.host.survey(this.#targetFor(desired)), { resumed: true });
+    else await this.#keepEarlier(await readJournal(this.host, 'rolled-back'));
   }
 
   /** Changes nothing. Throws `InvalidInput`. */
   propose(manifests: Manifests): Promise<Proposal> {
     return propose(this.host, manifests, { ...this.#options, follows: true });
-  }
-
-  /** For a start with no input that may be used: keeps what the last rollback restored, if there was one. */
-  async keepRestored(): Promise<void> {
-    const journal = this.target ? undefined : await readJournal(this.host, 'rolled-back');
-    if (journal) this.#keep(targetBefore(journal));
   }
 
   async submit(manifests: Manifests, submission: Submission = {}): Promise<Result> {
@@ -111,33 +120,53 @@ export class Steward {
     return this.change(proposal, submission);
   }
 
-  async change(survey: Survey, { retry, resumed }: Submission = {}): Promise<Result> {
+  async change(survey: Survey, { retry = false, resumed = false }: Submission = {}): Promise<Result> {
     const { host } = this;
-    const { observer, probes } = this.#options;
-    const fingerprint = await inTurns(fingerprintOf(survey.target.desired));
-    if (this.#setback?.fingerprint === fingerprint && !retry) {
-      await this.keepRestored();
-      return { is: 'held', reason: this.#setback.reason };
-    }
+    const { observer, probes, storesInput } = this.#options;
+    const encoded = await inTurns(encodeDesired(survey.target.desired));
+    const { fingerprint } = encoded;
+    const { confirmed } = host.record;
+    if (this.#setback?.fingerprint === fingerprint && !retry) return { is: 'held', reason: this.#setback.reason };
     // A confirmed state needs neither journal nor probe, so it returns after a reboot even when the disk is full.
-    if (fingerprint === host.record.confirmed) {
+    if (fingerprint === confirmed) {
       const started = performance.now();
-      const outcome = await host.execute(survey);
-      if (!resumed) await dropJournal(host, 'rolled-back');
-      if (!resumed) this.#setback = undefined;
-      return this.#kept(survey.target, outcome, performance.now() - started);
+      if (retry || (!resumed && this.#setback?.fingerprint !== lateFingerprint(host))) {
+        await dropJournal(host, 'rolled-back');
+        this.#setback = undefined;
+      }
+      return this.#kept(survey.target, await this.#repair(survey), performance.now() - started);
     }
-    const { passed, failed } = await tryProbes(survey.plan.changes.length > 0 ? probes : [], PATIENCE_MS.before);
+    const changing = survey.plan.changes.length > 0;
+    if (!storesInput) await saveDesired(host.folder, encoded, [confirmed, this.#earlier]);
+    const { passed, failed } = await tryProbes(changing ? probes : [], PATIENCE_MS.before);
     if (failed.length > 0) observer.unguarded(failed);
-    const verdict = await guardedChange(host, survey, { probes: passed, fingerprint });
-    if ('rollback' in verdict) return { is: 'rolled-back', reason: this.#undone(verdict.rollback, this.target).reason };
-    if (survey.plan.changes.length > 0) this.#previous = this.target;
+    const unproven = ({ conflicts, refused }: Outcome): string[] =>
+      probes.length > 0 ? [...conflicts, ...refused].map(entryKey) : [];
+    const verdict = await guardedChange(host, survey, { probes: passed, fingerprint, unproven });
+    if ('rollback' in verdict) {
+      this.#noteRollback(verdict.rollback);
+      if (!this.target) await this.#keepEarlier(verdict.rollback.journal);
+      return { is: 'rolled-back', reason: verdict.rollback.reason };
+    }
+    if (changing) this.#earlier = confirmed;
     this.#setback = undefined;
     return this.#kept(survey.target, verdict.kept, verdict.ms);
   }
 
+  async #repair(survey: Survey): Promise<Outcome> {
+    const held = this.#setback?.fingerprint === lateFingerprint(this.host) ? this.#setback.reason : undefined;
+    const { outcome, rollback } = await repair(this.host, survey, this.#options.probes, held);
+    if (rollback) this.#noteRollback(rollback);
+    return outcome;
+  }
+
   async #rollBackOnRequest(): Promise<RollbackAnswer> {
-    const { outcome } = this.#undone(await rollBackLast(this.host), this.#previous);
+    const undone = this.host.record.confirmed;
+    const rollback = await rollBackLast(this.host);
+    // Later input that changed nothing in the kernel is undone with it.
+    this.#noteRollback({ ...rollback, journal: { ...rollback.journal, fingerprint: undone } });
+    await this.#keepEarlier(rollback.journal);
+    const { outcome } = rollback;
     const inForce = outcome.conflicts.length + outcome.refused.length === 0;
     return { summary: describeCounts(outcome.applied, true), inForce, result: outcomeJson(outcome) };
   }
@@ -150,11 +179,21 @@ export class Steward {
     return { is: 'kept', outcome };
   }
 
-  #undone(rollback: Rollback, earlier: Target | undefined): Rollback {
+  /** Where no daemon made the earlier state, what was in force stands in for it. */
+  async #keepEarlier(journal: Journal | undefined): Promise<void> {
+    if (!journal) return;
+    const stored = await loadDesired(this.host.folder, journal.record.confirmed);
+    this.#keep(this.#targetFor(stored ?? asDesired(journal.before.own)));
+  }
+
+  #targetFor(desired: DesiredState): Target {
+    const { node, tables, origins } = this.host.record;
+    return { desired, memory: { node, tables, origins }, adopt: this.#options.adopt, prune: this.#options.prune };
+  }
+
+  #noteRollback(rollback: Rollback): void {
     this.#noteSetback(rollback.journal, rollback.reason);
     this.#options.observer.rolledBack(rollback);
-    this.#keep(earlier ?? targetBefore(rollback.journal));
-    return rollback;
   }
 
   #noteSetback({ fingerprint, startedAt }: Journal, reason: string): void {
@@ -165,9 +204,4 @@ export class Steward {
     this.#keeper.keep(target);
     this.#options.observer.keeping(target.desired);
   }
-}
-
-/** For when the input that led to the earlier state is no longer at hand: what was in force stands in for it. */
-function targetBefore({ before, record: { node, tables, origins } }: Journal): Target {
-  return { desired: asDesired(before.own), memory: { node, tables, origins }, adopt: false, prune: true };
 }

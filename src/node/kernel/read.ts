@@ -18,18 +18,19 @@ async function readRoutes(socket: NetlinkSocket, links: Links, desired: DesiredS
   const mayMatter: RouteQuery['glance'] = (protocol, table, address, length) =>
     protocol === owner.id ||
     desired.hardSync.has(table) ||
-    (owner.ledger.size > 0 && protocol <= PROTOCOLS.static) ||
+    ((owner.ledger.size > 0 || owner.heir === true) && protocol <= PROTOCOLS.static) ||
     desired.routes.mayHave(table, address, length);
   const elsewhere: Omit<RouteQuery, 'family'> = {
-    protocol: owner.id,
     glance: (_, table) => !tables.has(table),
-    keep: ({ table }) => !tables.has(table),
+    keep: (route) => !tables.has(route.table) && ownsRoute(owner, route, links),
   };
   const lists = [];
   for (const family of FAMILIES) {
     for (const table of tables)
       lists.push(await dumpRoutes(socket, links, { family, table, glance: mayMatter, keep: matters }));
-    lists.push(await dumpRoutes(socket, links, { family, ...elsewhere }));
+    for (const protocol of owner.heir && family === 4 ? [owner.id, PROTOCOLS.boot] : [owner.id]) {
+      lists.push(await dumpRoutes(socket, links, { family, protocol, ...elsewhere }));
+    }
   }
   return new Array<Route>().concat(...lists);
 }
@@ -56,4 +57,17 @@ export async function tablesOfOthers(socket: NetlinkSocket, ownerId: number): Pr
     (await dumpRules(socket, family))?.forEach(note);
   }
   return tables;
+}
+
+/** Whether someone else has a route in the table. */
+export async function isSharedTable(socket: NetlinkSocket, table: number, owner: Owner): Promise<boolean> {
+  const links = await dumpLinks(socket);
+  let strangers = 0;
+  const glance: RouteQuery['glance'] = (protocol) => protocol !== owner.id && strangers === 0;
+  const keep = (route: Route): false => {
+    if (!ownsRoute(owner, route, links)) strangers++;
+    return false;
+  };
+  for (const family of FAMILIES) await dumpRoutes(socket, links, { family, table, glance, keep });
+  return strangers > 0;
 }

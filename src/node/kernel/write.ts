@@ -33,6 +33,8 @@ export interface WriteResult {
 }
 
 const CHANGES_PER_TURN = 4096;
+/** Past this many routes, one send can take the kernel a second, while it rebuilds the table's tree. */
+const HUGE_PLAN = 200_000;
 /** A deletion that finds nothing to delete has done its job. */
 const ALREADY_GONE: readonly number[] = [ERRNO.ESRCH, ERRNO.ENOENT, ERRNO.ENODEV];
 
@@ -74,11 +76,15 @@ class Execution {
       writeNewAddress(writer, change.entry, this.links.get(change.entry.dev)?.index ?? 0);
     else this.#writeVlan(change);
     while (this.#batch.length < writer.count) this.#batch.push(change);
-    if (writer.count >= MAX_BATCH) this.flush();
   }
 
   flush(): void {
-    for (const [index, error] of this.#socket.flush()) {
+    this.settle(this.#socket.flush());
+  }
+
+  /** Takes the answers to the batch that has just been sent. */
+  settle(refusals: ReadonlyMap<number, KernelError>): void {
+    for (const [index, error] of refusals) {
       const change = this.#batch[index];
       if (error.errno === ERRNO.EPERM) throw new MissingCapability();
       if (!change || this.unmade.has(change)) continue;
@@ -132,6 +138,7 @@ export async function writeChanges(
   options: WriteOptions,
 ): Promise<WriteResult> {
   const execution = new Execution(socket, options);
+  const huge = changes.length > HUGE_PLAN;
   let done = 0;
   for (const change of changes) {
     if (change.kind === 'vlan') execution.flush();
@@ -140,6 +147,7 @@ export async function writeChanges(
       execution.flush();
       execution.links = await dumpLinks(socket);
     }
+    if (socket.writer.count >= MAX_BATCH) execution.settle(huge ? await socket.flushAside() : socket.flush());
     if (++done % CHANGES_PER_TURN === 0) {
       execution.flush();
       options.onProgress?.(done, changes.length);

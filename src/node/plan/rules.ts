@@ -5,7 +5,7 @@
 import type { Rule } from '../../netlink/entries.ts';
 import { describeRule } from '../describe.ts';
 import type { Cause, Change, DesiredRule, DesiredState, KernelState, Obstacle } from '../model.ts';
-import { hardSyncTakesRule, hasNoDaemon, type Policy } from '../ownership.ts';
+import { hardSyncTakesRule, hasNoDaemon, inheritsRule, type Policy } from '../ownership.ts';
 import { groupBy } from './group-by.ts';
 import { compete, deleteAlsoFits, ruleKey } from './rule-matching.ts';
 
@@ -40,7 +40,9 @@ function addition({ entry, origin }: Wanted, cause?: Cause): Change {
 function match(kernel: KernelState, desired: DesiredState, policy: Policy, doomed: Doomed): Wanted[] {
   const owned = (rule: Rule): boolean => rule.protocol === policy.owner.id;
   const synced = (rule: Rule): boolean => policy.prune && hardSyncTakesRule(rule, desired, policy);
-  const adoptable = (rule: Rule): boolean => !rule.extra && ((policy.adopt && hasNoDaemon(rule)) || synced(rule));
+  const inherited = (rule: Rule): boolean => inheritsRule(policy.owner, rule);
+  const adoptable = (rule: Rule): boolean =>
+    inherited(rule) || (!rule.extra && ((policy.adopt && hasNoDaemon(rule)) || synced(rule)));
   const unclaimed = new Set(kernel.rules);
   const byKey = groupBy(kernel.rules, ruleKey);
 
@@ -71,7 +73,7 @@ function match(kernel: KernelState, desired: DesiredState, policy: Policy, doome
   const withPriority = new Map(rules.filter((rule) => !rule.anyPriority).map((rule) => [rule, claim(rule)]));
   const wanted = rules.map((rule) => withPriority.get(rule) ?? claim(rule));
   for (const rule of unclaimed) {
-    if (owned(rule) && policy.prune) doomed.set(rule, {});
+    if ((owned(rule) || inherited(rule)) && policy.prune) doomed.set(rule, {});
     else if (owned(rule)) wanted.push({ entry: rule, kept: rule });
     else if (synced(rule)) doomed.set(rule, { cause: 'hard-sync', origin: desired.hardSync.get(rule.table) });
   }

@@ -34,6 +34,7 @@ export interface Skipped {
 
 export interface Resolution extends Findings {
   readonly desired: DesiredState;
+  readonly selected: readonly Declaration[];
   readonly skipped: readonly Skipped[];
 }
 
@@ -54,7 +55,7 @@ function newFindings(): Findings & Reporter {
 function declare(resource: HostResource, options: ResolveOptions, reporter: Reporter): Declaration[] {
   switch (resource.kind) {
     case 'RoutingTable': {
-      const table = options.tables.get(resource.metadata.name);
+      const table = resource.spec.ipRoutingTableID ?? options.tables.get(resource.metadata.name);
       if (table !== undefined) return [declareRoutingTable(resource, table, options.mark)];
       const message = `no table ID is free from ${TABLE_ID_RANGE.min} to ${TABLE_ID_RANGE.max}: set ipRoutingTableID`;
       reporter.error(resource, ['spec'], message);
@@ -115,7 +116,7 @@ export function* resolveHost(
   const desired = yield* merge(selected, () => true, findings);
   const skipped = matched.filter(({ lacking }) => lacking.length > 0);
   warnOfSkippedTables(selected, skipped, findings);
-  return { ...findings, desired, skipped };
+  return { ...findings, desired, selected, skipped };
 }
 
 /** What is wrong on any node. Two resources are sure to meet only where one's selector includes the other's. */

@@ -1,5 +1,11 @@
 /** Table IDs for the RoutingTables that give none. */
-import type { RoutingTable } from '../../api/routing-table.ts';
+
+/** As much of a RoutingTable as bears on its ID. */
+interface RoutingTable {
+  readonly metadata: { readonly name: string };
+  readonly spec: { readonly ipRoutingTableID?: number | undefined };
+  readonly status?: { readonly ipRoutingTableID?: number | undefined } | undefined;
+}
 
 export const TABLE_ID_RANGE = { min: 10000, max: 11000 } as const;
 

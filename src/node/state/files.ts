@@ -8,18 +8,9 @@ export function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
 }
 
-export interface StagedFile {
-  /** Puts it in place, which takes no more room on the disk. */
-  readonly commit: () => Promise<void>;
-  /** Does nothing after `commit`. */
-  readonly discard: () => Promise<void>;
-}
-
-/** Writes a file beside its place. */
-export async function stageFile(file: string, text: string, mode = 0o644): Promise<StagedFile> {
+export async function writeAtomically(file: string, text: string, mode = 0o644): Promise<void> {
   // With a leading dot and not yet executable, so that whatever runs every file of the folder passes it over.
   const partial = path.join(path.dirname(file), `.${path.basename(file)}.partial`);
-  const discard = (): Promise<void> => rm(partial, { force: true }).catch(() => undefined);
   try {
     const handle = await open(partial, 'w', 0o600);
     try {
@@ -29,16 +20,11 @@ export async function stageFile(file: string, text: string, mode = 0o644): Promi
     } finally {
       await handle.close();
     }
+    await moveFile(partial, file);
   } catch (error) {
-    await discard();
+    await rm(partial, { force: true }).catch(() => undefined);
     throw new Error(`cannot write ${file}: ${messageOf(error)}`, { cause: error });
   }
-  return { commit: () => moveFile(partial, file), discard };
-}
-
-export async function writeAtomically(file: string, text: string, mode?: number): Promise<void> {
-  const staged = await stageFile(file, text, mode);
-  await staged.commit().finally(staged.discard);
 }
 
 export async function moveFile(from: string, to: string): Promise<void> {

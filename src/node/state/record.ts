@@ -13,6 +13,7 @@ export const recordFields = z.object({
   tables: z.array(z.tuple([z.string(), z.int()])),
   origins: z.array(z.tuple([z.string(), z.string()])),
   confirmed: z.string().optional(),
+  unproven: z.array(z.string()).optional(),
   ledger: z.array(z.string()),
 });
 
@@ -30,28 +31,35 @@ export interface Memory {
 export interface OwnerRecord extends Memory, Owner {
   /** The fingerprint of the desired state that a daemon last confirmed. Going back to it is a repair, not a change. */
   readonly confirmed?: string | undefined;
+  /** The keys of its entries that have never been in force, and so were never probed. */
+  readonly unproven?: string[] | undefined;
 }
 
 export function ownerFolder(stateDir: string, ownerId: number): string {
   return path.join(stateDir, 'owners', String(ownerId));
 }
 
-function recordFile(stateDir: string, ownerId: number): string {
+export function recordFile(stateDir: string, ownerId: number): string {
   return path.join(ownerFolder(stateDir, ownerId), 'state.json');
 }
 
 export function recordFromJson(id: number, stored: RecordFields | undefined): OwnerRecord {
-  const { node, tables, origins, confirmed, ledger } = stored ?? {};
-  return { id, node, tables: new Map(tables), origins: new Map(origins), confirmed, ledger: new Set(ledger) };
+  const { node, tables, origins, confirmed, unproven, ledger } = stored ?? {};
+  return { id, node, tables: new Map(tables), origins: new Map(origins), confirmed, unproven, ledger: new Set(ledger) };
 }
 
-export function recordToJson({ node, tables, origins, confirmed, ledger }: OwnerRecord): RecordFields {
-  return { node, tables: [...tables], origins: [...origins], confirmed, ledger: [...ledger] };
+export function recordToJson({ node, tables, origins, confirmed, unproven, ledger }: OwnerRecord): RecordFields {
+  return { node, tables: [...tables], origins: [...origins], confirmed, unproven, ledger: [...ledger] };
 }
 
+/** A rollback on a full disk cannot write the record that it returns to, and leaves it to be read from its journal. */
 export async function loadRecord(stateDir: string, id: number): Promise<OwnerRecord> {
-  const schema = recordFields.extend({ version: z.literal(VERSION) });
-  return recordFromJson(id, await readStored(recordFile(stateDir, id), VERSION, schema));
+  const version = z.literal(VERSION);
+  const journal = path.join(ownerFolder(stateDir, id), 'undo-rolled-back.json');
+  const stored =
+    (await readStored(recordFile(stateDir, id), VERSION, recordFields.extend({ version }))) ??
+    (await readStored(journal, VERSION, z.object({ version, record: recordFields })))?.record;
+  return recordFromJson(id, stored);
 }
 
 /** A ledger changes by being replaced, so it need not be read through. */

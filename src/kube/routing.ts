@@ -1,0 +1,154 @@
+/** Deckhouse's static routing on the API server: what the controller and the agents agree on. */
+import { createHash } from 'node:crypto';
+import * as z from 'zod';
+import { ANNOTATIONS, rolloutStatus } from '../api/rollout.ts';
+import { DECKHOUSE_API_VERSION } from '../api/routing-table.ts';
+import { metadata, type Kind, type Metadata } from './kind.ts';
+import { condition } from './status.ts';
+
+export const NODE_NAME_LABEL = 'routing-manager.network.deckhouse.io/node-name';
+export const NODE_FINALIZER = 'routing-tables-manager.network.deckhouse.io';
+export const REASONS = {
+  ready: 'ReconciliationSucceed',
+  failed: 'ReconciliationFailed',
+  pending: 'Pending',
+  rolledBack: 'RolledBack',
+} as const;
+
+/** Each agent keeps a Lease, which tells the controller whose answers are worth waiting for. */
+export const AGENT_LEASE = { label: 'fairlead.io/agent', durationSeconds: 30, renewMs: 10_000 } as const;
+
+// Entries are checked one by one where they are used: Deckhouse's CRDs let some through that no kernel takes.
+const entries = z.array(z.unknown()).optional();
+const count = z.int().optional();
+const commonStatus = { observedGeneration: count, conditions: z.array(condition).optional() };
+
+const publicObject = z.object({
+  metadata,
+  spec: z.object({
+    nodeSelector: z.record(z.string(), z.string()),
+    ipRoutingTableID: count,
+    routes: entries,
+    rules: entries,
+  }),
+  status: z
+    .object({
+      ...commonStatus,
+      ipRoutingTableID: count,
+      readyNodeRoutingTables: count,
+      affectedNodeRoutingTables: count,
+      readyNodeIPRuleSets: count,
+      affectedNodeIPRuleSets: count,
+      rollout: rolloutStatus.optional(),
+    })
+    .optional(),
+});
+
+const nodeObject = z.object({
+  metadata,
+  spec: z.object({ nodeName: z.string(), ipRoutingTableID: count, routes: entries, rules: entries }),
+  status: z
+    .object({ ...commonStatus, observedRollout: z.string().optional(), appliedRoutes: entries, appliedRules: entries })
+    .optional(),
+});
+
+export type PublicObject = z.infer<typeof publicObject>;
+export type NodeObject = z.infer<typeof nodeObject>;
+export type NodeSpec = Omit<NodeObject['spec'], 'nodeName'>;
+
+/** A public kind, the kind of its objects for single nodes, and the names of the fields in which the two pairs differ. */
+export interface KindPair {
+  readonly public: Kind<PublicObject>;
+  readonly perNode: Kind<NodeObject>;
+  readonly list: 'routes' | 'rules';
+  readonly applied: 'appliedRoutes' | 'appliedRules';
+}
+
+function pair(kind: string, list: KindPair['list'], applied: KindPair['applied']): KindPair {
+  const named = (name: string): Pick<Kind<unknown>, 'kind' | 'plural' | 'namespaced'> => ({
+    kind: name,
+    plural: `${name.toLowerCase()}s`,
+    namespaced: false,
+  });
+  return {
+    public: { ...named(kind), apiVersion: DECKHOUSE_API_VERSION, schema: publicObject },
+    perNode: {
+      ...named(`SDNInternalNode${kind}`),
+      apiVersion: `internal.${DECKHOUSE_API_VERSION}`,
+      schema: nodeObject,
+    },
+    list,
+    applied,
+  };
+}
+
+export const TABLES = pair('RoutingTable', 'routes', 'appliedRoutes');
+export const RULE_SETS = pair('IPRuleSet', 'rules', 'appliedRules');
+
+export function shortHash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 10);
+}
+
+function withSuffix(name: string, suffix: string, limit: number): string {
+  return `${name.slice(0, limit - suffix.length - 1).replace(/[.-]+$/, '')}-${suffix}`;
+}
+
+export function nodeObjectName(owner: string, node: string): string {
+  return withSuffix(owner, shortHash(`${owner}#${node}`), 253);
+}
+
+/** A node's name may be longer than a label's value can be. */
+export function nodeLabelValue(node: string): string {
+  return node.length <= 63 ? node : withSuffix(node, shortHash(node), 63);
+}
+
+/** The name of the public object, or nothing for an object that someone made by hand. */
+export function ownerName({ metadata: { name, ownerReferences }, spec }: NodeObject): string | undefined {
+  const owner = ownerReferences?.find(({ controller }) => controller)?.name ?? name.slice(0, -11);
+  return nodeObjectName(owner, spec.nodeName) === name ? owner : undefined;
+}
+
+export function isTerminating({ deletionTimestamp }: Metadata): boolean {
+  return deletionTimestamp !== undefined;
+}
+
+/** Wave 0 is not waited for. A removal is marked just before the object is deleted. */
+export interface Turn {
+  readonly id: string;
+  readonly wave: number;
+  readonly removal: boolean;
+}
+
+export function formatTurn({ id, wave, removal }: Turn): string {
+  return `${id}/${wave}${removal ? '/removal' : ''}`;
+}
+
+export function turnText({ metadata: { annotations } }: NodeObject): string {
+  return annotations?.[ANNOTATIONS.rollout] ?? '';
+}
+
+export function turnOf(object: NodeObject): Turn {
+  const [id = '', wave, removal] = turnText(object).split('/');
+  return { id, wave: Number(wave) || 0, removal: removal !== undefined };
+}
+
+export interface Answer {
+  readonly is: 'none' | 'ready' | 'failed' | 'rolled-back';
+  readonly message: string;
+}
+
+/** What the node says of the object as it is now. Deckhouse's agent knows of no rollouts, so its generation is enough. */
+export function answerOf(object: NodeObject): Answer {
+  const { observedGeneration, observedRollout = turnText(object), conditions } = object.status ?? {};
+  const current = observedGeneration === object.metadata.generation && observedRollout === turnText(object);
+  const {
+    status,
+    reason = REASONS.pending,
+    message = '',
+  } = (current && conditions?.find(({ type }) => type === 'Ready')) || {};
+  if (status === 'True') return { is: 'ready', message };
+  return {
+    is: reason === REASONS.pending ? 'none' : reason === REASONS.rolledBack ? 'rolled-back' : 'failed',
+    message,
+  };
+}

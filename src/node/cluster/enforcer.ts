@@ -1,0 +1,191 @@
+/** Takes a node's objects to its kernel, under the guard, and knows how each of them fares. */
+import {
+  answerOf,
+  isTerminating,
+  ownerName,
+  TABLES,
+  turnOf,
+  turnText,
+  type Answer,
+  type KindPair,
+  type NodeObject,
+} from '../../kube/routing.ts';
+import { inTurns } from '../../reconcile/steps.ts';
+import { describeEntry, describeRule } from '../describe.ts';
+import type { Target } from '../host.ts';
+import type { Daemon } from '../keeper/daemon.ts';
+import type { Result, Submission } from '../keeper/steward.ts';
+import type { Obstacle } from '../model.ts';
+import { originsOf } from '../origins.ts';
+import type { Declaration } from '../resolve/declaration.ts';
+import { resolveHost } from '../resolve/host.ts';
+import { RouteIndex } from '../route-index.ts';
+import { loadAccepted, saveAccepted, toResource, type Accepted, type AcceptedSpec } from './accepted.ts';
+import { listProblems } from '../../api/entries.ts';
+
+export interface Assigned {
+  readonly kinds: KindPair;
+  readonly object: NodeObject;
+}
+
+interface Wish {
+  readonly key: string;
+  /** Absent when the entries are to go. */
+  readonly spec: AcceptedSpec | undefined;
+  /** Changes with each edit and retry. A rollback holds for as long as this stays the same. */
+  readonly attempt: string;
+  readonly assigned?: Assigned;
+}
+
+const GONE = 'gone';
+
+export function keyOf({ kinds, object }: Assigned): string {
+  return `${kinds.perNode.kind}/${object.metadata.name}`;
+}
+
+function specOf({ kinds, object }: Assigned, entries = object.spec[kinds.list]): AcceptedSpec {
+  const { name, uid, generation = 0 } = object.metadata;
+  const tableId = kinds === TABLES ? object.spec.ipRoutingTableID : undefined;
+  return { name: ownerName(object) ?? name, edition: `${uid}/${generation}`, tableId, entries: entries ?? [] };
+}
+
+function wishOf(assigned: Assigned): Wish {
+  const { object } = assigned;
+  const spec = isTerminating(object.metadata) ? undefined : specOf(assigned);
+  return { key: keyOf(assigned), spec, attempt: `${spec?.edition ?? GONE} ${turnText(object)}`, assigned };
+}
+
+/** Tables come before the rules that use them, and go after. */
+function stage({ key, spec }: Wish): number {
+  const isTable = key.startsWith(`${TABLES.perNode.kind}/`);
+  return spec ? (isTable ? 0 : 1) : isTable ? 3 : 2;
+}
+
+export class Enforcer {
+  readonly #daemon: Daemon;
+  /** Absent until the kernel is known to match some set of specs. */
+  #accepted: Accepted | undefined;
+  #saved: Accepted | undefined;
+  #target: Target | undefined;
+  #inForce = new Map<string, { readonly declaration: Declaration | undefined; readonly problems: readonly string[] }>();
+  readonly #rolledBack = new Map<string, { readonly attempt: string; readonly reason: string }>();
+
+  constructor(daemon: Daemon) {
+    this.#daemon = daemon;
+  }
+
+  /** Restores what the last process had confirmed. Call this and `converge` inside `exclusively`. */
+  async resume(): Promise<void> {
+    const { steward } = this.#daemon;
+    this.#saved = await loadAccepted(steward.host);
+    await (this.#saved ? this.#enforce(this.#saved, { resumed: true }) : steward.resume());
+  }
+
+  /** `assigned` must be all of the node's objects: the entries of any other are removed. */
+  async converge(assigned: readonly Assigned[]): Promise<void> {
+    const listed = assigned.map(wishOf);
+    const keys = new Set(listed.map(({ key }) => key));
+    const vanished = [...(this.#accepted?.keys() ?? [])]
+      .filter((key) => !keys.has(key))
+      .map((key): Wish => ({ key, spec: undefined, attempt: GONE }));
+    const due = [...listed, ...vanished].filter((wish) => this.#isDue(wish)).sort((a, b) => stage(a) - stage(b));
+    if (this.#accepted) {
+      // One at a time, so that a rollback is laid at the door of the object that caused it.
+      for (const wish of due) await this.#attempt([wish], this.#accepted);
+    } else if (due.length > 0 || this.#rolledBack.size === 0) {
+      // What is in the kernel may be from Deckhouse or from a lost state folder, so only all together prune nothing wanted.
+      await this.#attempt(due, new Map(listed.flatMap((wish) => (due.includes(wish) ? [] : this.#standIn(wish)))));
+    }
+    if (this.#accepted && this.#accepted !== this.#saved) await saveAccepted(this.#daemon.steward.host, this.#accepted);
+    this.#saved = this.#accepted;
+  }
+
+  /** `none` while the object has not had its turn. `ready` for one that is being deleted means that its entries are gone. */
+  answerFor(assigned: Assigned, obstacles: readonly Obstacle[]): Answer {
+    const wish = wishOf(assigned);
+    const reason = this.#heldFor(wish);
+    if (reason !== undefined) return { is: 'rolled-back', message: reason };
+    if (!this.#accepted || this.#accepted.get(wish.key)?.edition !== wish.spec?.edition)
+      return { is: 'none', message: '' };
+    if (this.#daemon.steward.target !== this.#target)
+      return { is: 'rolled-back', message: 'fairlead rollback was run on the node' };
+    const { declaration, problems = [] } = this.#inForce.get(wish.key) ?? {};
+    const wrong = [
+      ...problems,
+      ...obstaclesOf(declaration, obstacles).map((obstacle) => `${describeEntry(obstacle)}: ${obstacle.reason}`),
+    ];
+    return { is: wrong.length === 0 ? 'ready' : 'failed', message: listProblems(wrong) };
+  }
+
+  #isDue(wish: Wish): boolean {
+    const aboutToGo = wish.spec !== undefined && wish.assigned !== undefined && turnOf(wish.assigned.object).removal;
+    const differs = !this.#accepted || this.#accepted.get(wish.key)?.edition !== wish.spec?.edition;
+    return differs && !aboutToGo && this.#heldFor(wish) === undefined;
+  }
+
+  /** The status remembers a rollback through a restart. */
+  #heldFor({ key, attempt, assigned }: Wish): string | undefined {
+    const last = this.#rolledBack.get(key);
+    if (last?.attempt === attempt || (attempt === GONE && last?.attempt.startsWith(GONE))) return last.reason;
+    const answer = assigned && answerOf(assigned.object);
+    return answer?.is === 'rolled-back' ? answer.message : undefined;
+  }
+
+  /** For an object whose spec may not be used: what its status says was last applied. */
+  #standIn({ key, assigned }: Wish): [string, AcceptedSpec][] {
+    const applied = assigned?.object.status?.[assigned.kinds.applied];
+    return assigned && applied ? [[key, { ...specOf(assigned, applied), edition: '' }]] : [];
+  }
+
+  async #attempt(wishes: readonly Wish[], base: Accepted): Promise<void> {
+    const next = new Map(base);
+    for (const { key, spec } of wishes) {
+      if (spec) next.set(key, spec);
+      else next.delete(key);
+    }
+    const triedBefore = ({ key, assigned }: Wish): boolean =>
+      this.#rolledBack.has(key) ||
+      (assigned?.object.status?.conditions?.some(({ reason }) => reason === 'RolledBack') ?? false);
+    const result = await this.#enforce(next, { retry: wishes.some(triedBefore) });
+    for (const { key, attempt } of wishes) {
+      if (result.is === 'kept') this.#rolledBack.delete(key);
+      else this.#rolledBack.set(key, { attempt, reason: `the change was rolled back: ${result.reason}` });
+    }
+  }
+
+  async #enforce(specs: Accepted, submission: Submission): Promise<Result> {
+    const { steward } = this.#daemon;
+    const parts = [...specs].map(([key, spec]) => ({ key, ...toResource(spec) }));
+    const options = { mark: steward.host.record.id, tables: new Map(), allowMainTableSync: false };
+    const { desired, selected, errors } = await inTurns(
+      resolveHost(
+        parts.map(({ resource }) => resource),
+        { name: '' },
+        options,
+      ),
+    );
+    const target = { desired, memory: { tables: new Map(), origins: originsOf(desired) }, adopt: false, prune: true };
+    const result = await steward.change(await steward.host.survey(target), submission);
+    if (result.is !== 'kept') return result;
+    const declarations = new Map<object, Declaration>(
+      selected.map((declaration) => [declaration.resource, declaration]),
+    );
+    this.#inForce = new Map(
+      parts.map(({ key, resource, problems }) => {
+        const contradictions = errors.filter(({ object }) => object === resource).map(({ message }) => message);
+        return [key, { declaration: declarations.get(resource), problems: [...problems, ...contradictions] }];
+      }),
+    );
+    [this.#accepted, this.#target] = [specs, target];
+    return result;
+  }
+}
+
+/** By entry, not by origin, since an entry that two objects ask for has the origin of only one. */
+function obstaclesOf(declaration: Declaration | undefined, obstacles: readonly Obstacle[]): Obstacle[] {
+  if (!declaration || obstacles.length === 0) return [];
+  const [routes, rules] = [new RouteIndex(declaration.routes), new Set(declaration.rules.map(describeRule))];
+  return obstacles.filter(({ kind, entry }) =>
+    kind === 'route' ? routes.indexOf(entry) >= 0 : kind === 'rule' && rules.has(describeRule(entry)),
+  );
+}

@@ -1,0 +1,55 @@
+/**
+ * A daemon's desired states, each in a file named after its fingerprint. The record says which one is confirmed, so a
+ * rollback goes back to the earlier one without a write here.
+ */
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Steps } from '../../reconcile/steps.ts';
+import { asDesired } from '../guard/snapshot.ts';
+import { entriesFromJson, entriesToJson, storedEntries } from '../guard/stored-entries.ts';
+import type { DesiredState } from '../model.ts';
+import { readStored, writeAtomically } from './files.ts';
+
+const VERSION = 1;
+
+export interface Encoded {
+  readonly text: string;
+  /** The same for inputs that ask the same of the kernel, whatever their comments and their Routes. */
+  readonly fingerprint: string;
+}
+
+export function* encodeDesired({ vlans, routes, rules, hardSync }: DesiredState): Steps<Encoded> {
+  const entries = yield* entriesToJson({ vlans, rules, routes: routes.all });
+  const text = `${JSON.stringify({ version: VERSION, entries, hardSync: [...hardSync] })}\n`;
+  return { text, fingerprint: createHash('sha256').update(text).digest('hex').slice(0, 32) };
+}
+
+function fileOf(folder: string, fingerprint: string): string {
+  return path.join(folder, `desired-${fingerprint}.json`);
+}
+
+/** Keeps only this one and those in `keep`. */
+export async function saveDesired(
+  folder: string,
+  { text, fingerprint }: Encoded,
+  keep: readonly (string | undefined)[],
+): Promise<void> {
+  const wanted = [fingerprint, ...keep].map((each) => fileOf(folder, each ?? ''));
+  for (const name of await readdir(folder)) {
+    if (name.startsWith('desired-') && !wanted.includes(path.join(folder, name))) await rm(path.join(folder, name));
+  }
+  if (!existsSync(fileOf(folder, fingerprint))) await writeAtomically(fileOf(folder, fingerprint), text);
+}
+
+export async function loadDesired(folder: string, fingerprint: string | undefined): Promise<DesiredState | undefined> {
+  const schema = z.object({
+    version: z.literal(VERSION),
+    entries: storedEntries,
+    hardSync: z.array(z.tuple([z.int(), z.string()])),
+  });
+  const stored = fingerprint === undefined ? undefined : await readStored(fileOf(folder, fingerprint), VERSION, schema);
+  return stored && { ...asDesired(entriesFromJson(stored.entries)), hardSync: new Map(stored.hardSync) };
+}
