@@ -32,7 +32,7 @@ rules:
   # patch is for the finalizer.
   - apiGroups: [internal.network.deckhouse.io]
     resources: [sdninternalnoderoutingtables, sdninternalnodeiprulesets]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [internal.network.deckhouse.io]
     resources: [sdninternalnoderoutingtables/status, sdninternalnodeiprulesets/status]
     verbs: [patch]

@@ -98,6 +98,14 @@ test('silence halts a rollout and an edit resumes it; a node that was down does 
   await cluster.startAgent(2);
   await ready('t');
   expect(await lengths()).toEqual([3, 3, 3]);
+
+  // A rollback by hand on one node shows in the status, and holds until a retry.
+  expect((await cluster.hosts[2].fairlead('rollback --owner-id 216')).status).toBe(0);
+  await expect.poll(() => status('t')).toMatchObject({ message: expect.stringMatching(/node-3: fairlead rollback/) });
+  expect(await lengths()).toEqual([3, 3, 2]);
+  await cluster.patch('RoutingTable', 't', retry('again'));
+  await expect.poll(lengths).toEqual([3, 3, 3]);
+  await ready('t');
 });
 
 test('a leader killed in mid-rollout, a restart of the API server and a watch whose packets vanish all end right, and delete no route', async () => {

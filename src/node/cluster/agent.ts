@@ -84,6 +84,8 @@ export async function runClusterAgent(daemon: Daemon, client: Client, node: stri
         started.resumed = true;
         // Before both caches are full, a missing object would look like one that was deleted.
         if (!watched.every(({ informer }) => informer.hasSynced)) return;
+        const unreadable = watched.flatMap(({ informer }) => informer.unreadable());
+        if (unreadable.length > 0) throw new Error(`nothing is changed while ${unreadable.join(', ')} cannot be read`);
         await enforcer.converge(assigned()).finally(answerAll);
         started.converged = true;
         announce();
@@ -116,6 +118,7 @@ export async function runClusterAgent(daemon: Daemon, client: Client, node: stri
   });
 
   reporter.onObstructed = answerAll;
+  reporter.onKeeping = () => kernel.add('objects');
   kernel.add('objects');
   for (const { informer } of watched) void informer.synced.then(() => kernel.add('objects'));
   const leased = (): void => {

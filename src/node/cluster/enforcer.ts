@@ -1,8 +1,10 @@
 /** Takes a node's objects to its kernel, under the guard, and knows how each of them fares. */
+import { listProblems } from '../../api/entries.ts';
 import {
   answerOf,
   isTerminating,
   ownerName,
+  REASONS,
   TABLES,
   turnOf,
   turnText,
@@ -21,7 +23,6 @@ import type { Declaration } from '../resolve/declaration.ts';
 import { resolveHost } from '../resolve/host.ts';
 import { RouteIndex } from '../route-index.ts';
 import { loadAccepted, saveAccepted, toResource, type Accepted, type AcceptedSpec } from './accepted.ts';
-import { listProblems } from '../../api/entries.ts';
 
 export interface Assigned {
   readonly kinds: KindPair;
@@ -84,6 +85,12 @@ export class Enforcer {
   /** `assigned` must be all of the node's objects: the entries of any other are removed. */
   async converge(assigned: readonly Assigned[]): Promise<void> {
     const listed = assigned.map(wishOf);
+    if (this.#accepted && this.#daemon.steward.target !== this.#target) {
+      // It is not known which object's change that undid, so all wait for an edit or a retry.
+      for (const { key, attempt } of listed)
+        this.#rolledBack.set(key, { attempt, reason: 'fairlead rollback was run on the node' });
+      this.#accepted = undefined;
+    }
     const keys = new Set(listed.map(({ key }) => key));
     const vanished = [...(this.#accepted?.keys() ?? [])]
       .filter((key) => !keys.has(key))
@@ -107,8 +114,6 @@ export class Enforcer {
     if (reason !== undefined) return { is: 'rolled-back', message: reason };
     if (!this.#accepted || this.#accepted.get(wish.key)?.edition !== wish.spec?.edition)
       return { is: 'none', message: '' };
-    if (this.#daemon.steward.target !== this.#target)
-      return { is: 'rolled-back', message: 'fairlead rollback was run on the node' };
     const { declaration, problems = [] } = this.#inForce.get(wish.key) ?? {};
     const wrong = [
       ...problems,
@@ -145,7 +150,7 @@ export class Enforcer {
     }
     const triedBefore = ({ key, assigned }: Wish): boolean =>
       this.#rolledBack.has(key) ||
-      (assigned?.object.status?.conditions?.some(({ reason }) => reason === 'RolledBack') ?? false);
+      (assigned?.object.status?.conditions?.some(({ reason }) => reason === REASONS.rolledBack) ?? false);
     const result = await this.#enforce(next, { retry: wishes.some(triedBefore) });
     for (const { key, attempt } of wishes) {
       if (result.is === 'kept') this.#rolledBack.delete(key);

@@ -103,7 +103,7 @@ export function nextSteps({ id, revision, inWaves, recorded, overdue, members }:
   if (rolledBackBy !== undefined || (awaited.length > 0 && (overdue || recorded?.state === 'Halted'))) {
     // Nodes still join and leave, by the last spec and selector that are known to work.
     const joins = present
-      .filter(({ child, matchesLastGood }) => !child && matchesLastGood)
+      .filter((member) => !member.child && member.matchesLastGood && isWanted(member, revision))
       .map(({ name }): Step => ({ node: name, action: 'put-last-good', wave: 0 }));
     const leaves = pending.filter(
       ({ matches, matchesLastGood, child }) => !matches && !matchesLastGood && child?.terminating === false,
