@@ -29,13 +29,14 @@ export async function withHost(scratch, use) {
   const holder = spawn(UNSHARE[0], [...UNSHARE.slice(1), 'sh', '-ec', SET_UP]);
   await printed(holder.stdout, 'up');
   const user = process.getuid() === 0 ? [] : ['--user', '--preserve-credentials'];
+  const enter = ['nsenter', '--target', String(holder.pid), ...user, '--net'];
   const children = [holder];
-  // Extra certificates would add a tenth of a second to each start of Node, and nothing here speaks TLS.
+  // Extra certificates would add a tenth of a second to each start of Node, and nothing here needs them.
   const base = { ...process.env, SSH_CONNECTION: undefined, NODE_EXTRA_CA_CERTS: undefined };
   const stateDir = mkdtempSync(path.join(scratch, 'state-'));
-  const start = (command, env = {}) => {
-    const options = { env: { ...base, FAIRLEAD_STATE_DIR: stateDir, ...env } };
-    children.push(spawn('nsenter', ['--target', String(holder.pid), ...user, '--net', ...command], options));
+  const start = (command, env = {}, stdio = 'pipe') => {
+    const options = { env: { ...base, FAIRLEAD_STATE_DIR: stateDir, ...env }, stdio };
+    children.push(spawn(enter[0], [...enter.slice(1), ...command], options));
     return children.at(-1);
   };
   const run = async (command) => {
@@ -55,7 +56,7 @@ export async function withHost(scratch, use) {
     return agent;
   };
   try {
-    return await use({ start, run, expectRoutes, startAgent });
+    return await use({ enter, start, run, expectRoutes, startAgent });
   } finally {
     for (const child of children) child.kill('SIGKILL');
     // The kernel frees a namespace's routes in the background, which would slow the next measurement.

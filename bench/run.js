@@ -7,7 +7,7 @@ import { requireNamespaces } from '../scripts/namespaces.js';
 import { NETWORK } from '../scripts/setup/programs.js';
 import { setUp } from '../scripts/setup/set-up.js';
 
-const CASES = ['apply', 'scale', 'repair', 'idle', 'foreign'];
+const CASES = ['apply', 'scale', 'repair', 'idle', 'foreign', 'edit', 'settle'];
 
 const asked = process.argv.slice(2);
 if (asked.some((name) => !CASES.includes(name))) fail(`Usage: npm run bench [-- ${CASES.join(' ')}]`);
