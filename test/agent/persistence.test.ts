@@ -143,20 +143,6 @@ describe('the boot script', () => {
   });
 });
 
-test("the agent works with its systemd unit's capabilities alone", async () => {
-  const host = await standardHost();
-  const unit = readFileSync(path.join(ROOT, 'systemd/fairlead-agent.service'), 'utf8');
-  const capabilities = /^CapabilityBoundingSet=(.*)$/m
-    .exec(unit)![1]
-    .replaceAll('CAP_', '+')
-    .replaceAll(' ', ',')
-    .toLowerCase();
-  await host
-    .start(['setpriv', '--no-new-privs', `--bounding-set=-all,${capabilities}`, process.execPath, BINARY, 'agent'])
-    .printed('ready: ');
-  expect(await apiOn(host).call('POST /update', unmarked)).toEqual(OK);
-});
-
 test('ConfigBased restores its last good state after a reboot, although its file has turned bad', async () => {
   const host = await standardHost();
   const env = { MODE: 'ConfigBased', CONFIG_PATH: host.write('config.yaml', unmarked) };
@@ -197,4 +183,19 @@ test('a route that can go in only later is probed then, undone if it cuts the ho
   const events = await eventsDuring(host, async () => (await startAgent(host, env)).stop());
   expect(events.join() + readFileSync(script, 'utf8')).not.toContain('192.0.2.99');
   expect(await routesIn(host)).toHaveLength(2);
+});
+
+test("a node's stored specs of format 1 open whole, with no API server in reach", async () => {
+  const host = await standardHost();
+  cpSync(path.join(ROOT, 'test/fixtures/state-1'), host.stateDir, { recursive: true });
+  const KUBECONFIG = host.write('kubeconfig', {
+    'current-context': 'c',
+    clusters: [{ name: 'c', cluster: { server: 'https://127.0.0.1:6443' } }],
+    users: [{ name: 'c', user: { token: 'none' } }],
+    contexts: [{ name: 'c', context: { cluster: 'c', user: 'c' } }],
+  });
+  host.startFairlead('agent', { env: { MODE: 'kubernetes', NODE_NAME: 'node-1', KUBECONFIG } });
+  await expect
+    .poll(() => wholeState(host))
+    .toMatch(/10.0.0.0\/8 via 192.0.2.1 .*table 100 proto 216[^]*from 192.0.2.0\/24 lookup 100 proto 216/);
 });

@@ -26,12 +26,10 @@ export interface Snapshot {
   readonly addresses: readonly Address[];
 }
 
-function parentsFirst(vlans: readonly Vlan[]): Vlan[] {
+export function parentsFirst(vlans: readonly Vlan[]): Vlan[] {
   const byName = new Map(vlans.map((vlan) => [vlan.name, vlan]));
   const depth = (vlan: Vlan | undefined): number => (vlan ? 1 + depth(byName.get(vlan.parent)) : 0);
-  const seen = new Set<string>();
-  const inOrder = vlans.every(({ name, parent }) => seen.add(name) && (seen.has(parent) || !byName.has(parent)));
-  return inOrder ? [...vlans] : vlans.toSorted((a, b) => depth(a) - depth(b));
+  return vlans.toSorted((a, b) => depth(a) - depth(b));
 }
 
 export async function takeSnapshot({ socket, record }: Host, { kernel, plan }: Survey): Promise<Snapshot> {
@@ -72,7 +70,7 @@ export async function takeSnapshot({ socket, record }: Host, { kernel, plan }: S
 export function asDesired({ vlans, routes, rules }: Entries): DesiredState {
   const declare = <T>(entry: T): T & { origin: string } => ({ origin: 'the state before the change', ...entry });
   return {
-    vlans: parentsFirst(vlans).map(declare),
+    vlans: vlans.map(declare),
     routes: new RouteIndex(routes.map(declare)),
     rules: rules.map(declare),
     hardSync: new Map(),

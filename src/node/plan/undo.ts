@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { formatPrefix } from '../../api/ip.ts';
 import type { Route, Rule } from '../../netlink/entries.ts';
 import type { Steps } from '../../reconcile/steps.ts';
-import { asDesired, type Snapshot } from '../guard/snapshot.ts';
+import { asDesired, parentsFirst, type Snapshot } from '../guard/snapshot.ts';
 import type { Change, KernelState, Plan } from '../model.ts';
 import { ownsLink, ownsRoute, type Owner } from '../ownership.ts';
 import { routeKey } from '../route-index.ts';
@@ -60,7 +60,7 @@ export function* planUndo(kernel: KernelState, { own, others, addresses }: Snaps
     const link = kernel.links.get(name);
     return link !== undefined && ownsLink(owner, link);
   });
-  const desired = asDesired({ ...own, vlans: [...own.vlans, ...adopted] });
+  const desired = asDesired({ ...own, vlans: parentsFirst([...own.vlans, ...adopted]) });
   const policy = { owner, peers: [], adopt: false, prune: true };
   const vlans = planVlans({ ...kernel, addresses }, desired, policy);
   const routes = yield* planRoutes(kernel, desired, policy, vlans);
