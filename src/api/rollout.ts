@@ -18,9 +18,11 @@ export const rolloutStatus = z
     state: z.enum(['Progressing', 'Halted', 'Complete']).describe('How far the rollout has come.'),
     wave: z.int().describe('The number of the latest wave. Wave 1 has one node, and each has twice the one before.'),
     rolledBackBy: z.string().optional().describe('The node whose rollback halted the rollout.'),
+    silentNode: z.string().optional().describe('The node whose silence halted the rollout.'),
     retry: z.string().optional().describe('The last value of the annotation fairlead.io/retry.'),
     lastGood: z
       .object({
+        id: z.string().describe('The ID that it had.'),
         revision: z.string().describe("A hash of the nodes' spec."),
         nodeSelector: z.record(z.string(), z.string()).describe('The nodes that it was for.'),
       })

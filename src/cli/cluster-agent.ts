@@ -34,7 +34,6 @@ export async function clusterAgent(flags: ClusterAgentFlags, command: Command): 
     probes: [client.address, ...common.probes],
     resyncMs,
     maxRetryMs,
-    storesInput: true,
   };
   stopOnSignals(options.stop);
   const host = await Host.open({ stateDir, ownerId, heir: ownerId === OWNER_IDS.kubernetes }, 'write');

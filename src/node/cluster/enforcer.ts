@@ -67,6 +67,7 @@ export class Enforcer {
   /** Absent until the kernel is known to match some set of specs. */
   #accepted: Accepted | undefined;
   #saved: Accepted | undefined;
+  #earlier: { readonly specs: Accepted; readonly fingerprint: string | undefined } | undefined;
   #target: Target | undefined;
   #inForce = new Map<string, { readonly declaration: Declaration | undefined; readonly problems: readonly string[] }>();
   readonly #rolledBack = new Map<string, { readonly attempt: string; readonly reason: string }>();
@@ -85,12 +86,8 @@ export class Enforcer {
   /** `assigned` must be all of the node's objects: the entries of any other are removed. */
   async converge(assigned: readonly Assigned[]): Promise<void> {
     const listed = assigned.map(wishOf);
-    if (this.#accepted && this.#daemon.steward.target !== this.#target) {
-      // It is not known which object's change that undid, so all wait for an edit or a retry.
-      for (const { key, attempt } of listed)
-        this.#rolledBack.set(key, { attempt, reason: 'fairlead rollback was run on the node' });
-      this.#accepted = undefined;
-    }
+    const { steward } = this.#daemon;
+    if (this.#accepted && steward.target !== this.#target) await this.#noteManualRollback(listed);
     const keys = new Set(listed.map(({ key }) => key));
     const vanished = [...(this.#accepted?.keys() ?? [])]
       .filter((key) => !keys.has(key))
@@ -98,13 +95,15 @@ export class Enforcer {
     const due = [...listed, ...vanished].filter((wish) => this.#isDue(wish)).sort((a, b) => stage(a) - stage(b));
     if (this.#accepted) {
       // One at a time, so that a rollback is laid at the door of the object that caused it.
-      for (const wish of due) await this.#attempt([wish], this.#accepted);
-    } else if (due.length > 0 || this.#rolledBack.size === 0) {
+      for (const wish of due) await this.#attempt([wish], this.#accepted).then(() => this.#save());
+    } else if (steward.setback) {
+      // Taking the node over has failed, and no single object is to blame: an edit of any tries them all again.
+      if (due.length > 0) await this.#attempt(listed, new Map());
+    } else {
       // What is in the kernel may be from Deckhouse or from a lost state folder, so only all together prune nothing wanted.
       await this.#attempt(due, new Map(listed.flatMap((wish) => (due.includes(wish) ? [] : this.#standIn(wish)))));
     }
-    if (this.#accepted && this.#accepted !== this.#saved) await saveAccepted(this.#daemon.steward.host, this.#accepted);
-    this.#saved = this.#accepted;
+    await this.#save();
   }
 
   /** `none` while the object has not had its turn. `ready` for one that is being deleted means that its entries are gone. */
@@ -120,6 +119,24 @@ export class Enforcer {
       ...obstaclesOf(declaration, obstacles).map((obstacle) => `${describeEntry(obstacle)}: ${obstacle.reason}`),
     ];
     return { is: wrong.length === 0 ? 'ready' : 'failed', message: listProblems(wrong) };
+  }
+
+  /** The objects whose change it undid wait for an edit or a retry. */
+  async #noteManualRollback(listed: readonly Wish[]): Promise<void> {
+    const { steward } = this.#daemon;
+    const earlier = this.#earlier;
+    const isKnown = earlier !== undefined && earlier.fingerprint === steward.host.record.confirmed;
+    this.#accepted = undefined;
+    if (isKnown) await this.#enforce(earlier.specs, { resumed: true });
+    for (const { key, attempt, spec } of listed) {
+      if (isKnown && earlier.specs.get(key)?.edition === spec?.edition) continue;
+      this.#rolledBack.set(key, { attempt, reason: 'fairlead rollback was run on the node' });
+    }
+  }
+
+  async #save(): Promise<void> {
+    if (this.#accepted && this.#accepted !== this.#saved) await saveAccepted(this.#daemon.steward.host, this.#accepted);
+    this.#saved = this.#accepted;
   }
 
   #isDue(wish: Wish): boolean {
@@ -151,7 +168,12 @@ export class Enforcer {
     const triedBefore = ({ key, assigned }: Wish): boolean =>
       this.#rolledBack.has(key) ||
       (assigned?.object.status?.conditions?.some(({ reason }) => reason === REASONS.rolledBack) ?? false);
-    const result = await this.#enforce(next, { retry: wishes.some(triedBefore) });
+    const { host, setback } = this.#daemon.steward;
+    // A change that this start has just undone was the attempt that is asked for now.
+    const retry = wishes.some(triedBefore) && !(setback?.recovered && this.#rolledBack.size === 0);
+    const earlier = this.#accepted && { specs: this.#accepted, fingerprint: host.record.confirmed };
+    const result = await this.#enforce(next, { retry });
+    if (result.is === 'kept' && result.outcome.applied.length > 0) this.#earlier = earlier;
     for (const { key, attempt } of wishes) {
       if (result.is === 'kept') this.#rolledBack.delete(key);
       else this.#rolledBack.set(key, { attempt, reason: `the change was rolled back: ${result.reason}` });

@@ -29,8 +29,6 @@ export interface Observer extends KeeperObserver {
 export interface StewardOptions extends TargetOptions, KeeperOptions {
   readonly probes: readonly Probe[];
   readonly observer: Observer;
-  /** For a daemon that stores its input itself, and submits it again at a start. */
-  readonly storesInput?: boolean;
 }
 
 export interface Submission {
@@ -49,6 +47,8 @@ export interface Setback {
   readonly fingerprint: string | undefined;
   readonly reason: string;
   readonly changeAt: string;
+  /** This start undid it, so whoever asked for the change has not heard. */
+  readonly recovered?: boolean;
 }
 
 /** Every method but `run` must be called inside `exclusively`, which keeps calls in the order of their arrival. */
@@ -95,6 +95,7 @@ export class Steward {
     if (rollback) this.#options.observer.rolledBack(rollback);
     const journal = rollback?.journal ?? (await readJournal(this.host, 'rolled-back'));
     if (journal) this.#noteSetback(journal, rollback?.reason ?? 'that was before this start');
+    if (rollback && this.#setback) this.#setback = { ...this.#setback, recovered: true };
     this.#interrupted = passed?.fingerprint;
     this.#earlier = (passed ?? (await readJournal(this.host, 'confirmed')))?.record.confirmed;
   }
@@ -122,7 +123,7 @@ export class Steward {
 
   async change(survey: Survey, { retry = false, resumed = false }: Submission = {}): Promise<Result> {
     const { host } = this;
-    const { observer, probes, storesInput } = this.#options;
+    const { observer, probes } = this.#options;
     const encoded = await inTurns(encodeDesired(survey.target.desired));
     const { fingerprint } = encoded;
     const { confirmed } = host.record;
@@ -137,8 +138,10 @@ export class Steward {
       return this.#kept(survey.target, await this.#repair(survey), performance.now() - started);
     }
     const changing = survey.plan.changes.length > 0;
-    if (!storesInput) await saveDesired(host.folder, encoded, [confirmed, this.#earlier]);
-    const { passed, failed } = await tryProbes(changing ? probes : [], PATIENCE_MS.before);
+    const [{ passed, failed }] = await Promise.all([
+      tryProbes(changing ? probes : [], PATIENCE_MS.before),
+      saveDesired(host.folder, encoded, [confirmed, this.#earlier]),
+    ]);
     if (failed.length > 0) observer.unguarded(failed);
     const unproven = ({ conflicts, refused }: Outcome): string[] =>
       probes.length > 0 ? [...conflicts, ...refused].map(entryKey) : [];

@@ -22,7 +22,7 @@ import type { Logger } from '../../telemetry/log.ts';
 import type { Agents } from './agents.ts';
 import { FIELD_MANAGER, type Children } from './children.ts';
 import { revisionOf, type Resolved } from './node-spec.ts';
-import { describeHalt, summarise } from './summary.ts';
+import { countLeaving, describeHalt, summarise } from './summary.ts';
 import { nextSteps, type Member, type Progress, type Rollout, type Step } from './waves.ts';
 
 /** Holds a public object until its removal has gone through the waves. */
@@ -78,16 +78,12 @@ export class Reconciler {
     const progress = nextSteps(rollout);
     await this.#take(progress.steps, object, spec, rollout.id, signal);
 
-    if (
-      deleting &&
-      progress.state === 'Complete' &&
-      !rollout.members.some(({ child, agent, exists }) => child && exists && agent === 'alive')
-    ) {
+    if (deleting && progress.state === 'Complete' && countLeaving(rollout) === 0) {
       await setFinalizer(this.#around.client, kinds.public, object, FINALIZER, false);
       return undefined;
     }
     await this.#report(object, rollout, progress, resolved);
-    return this.#timeWave(name, rollout.id, progress, deleting);
+    return this.#timeWave(name, rollout, progress);
   }
 
   #seen(object: PublicObject | undefined): PublicObject | undefined {
@@ -129,6 +125,7 @@ export class Reconciler {
       revision,
       inWaves: !/^(off|false|no)$/i.test(annotations[ANNOTATIONS.waves] ?? ''),
       recorded,
+      lastGoodId: status?.lastGood?.id,
       overdue: isCurrent && this.#around.clock.now() - wave.since >= this.#around.waveTimeoutMs,
       members: this.#membersOf(object),
     };
@@ -209,7 +206,7 @@ export class Reconciler {
     const { client, log } = this.#around;
     const { kinds } = this.#subject;
     const { id, revision = '', recorded, members } = rollout;
-    const { state, wave, rolledBackBy } = progress;
+    const { state, wave, rolledBackBy, silentNode } = progress;
     const resource = `${kinds.public.kind}/${object.metadata.name}`;
     if (state === 'Halted' && recorded?.state !== 'Halted') {
       const message = describeHalt(progress, members);
@@ -224,8 +221,10 @@ export class Reconciler {
       log.info({ resource, wave }, `${resource}: wave ${wave} goes to ${progress.awaited.length} of the nodes`);
 
     const lastGood =
-      state === 'Complete' ? { revision, nodeSelector: object.spec.nodeSelector } : object.status?.rollout?.lastGood;
-    const status: RolloutStatus = { id, state, wave, rolledBackBy, retry: retryOf(object), lastGood };
+      state === 'Complete'
+        ? { id, revision, nodeSelector: object.spec.nodeSelector }
+        : object.status?.rollout?.lastGood;
+    const status: RolloutStatus = { id, state, wave, rolledBackBy, silentNode, retry: retryOf(object), lastGood };
     const { ready, affected, condition } = summarise(rollout, progress, resolved.problems);
     const counters =
       kinds === TABLES
@@ -240,12 +239,12 @@ export class Reconciler {
     });
   }
 
-  #timeWave(name: string, id: string, { state, wave }: Progress, deleting: boolean): number | undefined {
-    const current = `${id}/${wave}`;
+  #timeWave(name: string, rollout: Rollout, { state, wave }: Progress): number | undefined {
+    const current = `${rollout.id}/${wave}`;
     if (this.#waves.get(name)?.wave !== current)
       this.#waves.set(name, { wave: current, since: this.#around.clock.now() });
     // Neither a wave's time running out nor a Lease's is an event.
-    return state === 'Progressing' || deleting ? RECHECK_MS : undefined;
+    return state === 'Progressing' || countLeaving(rollout) > 0 ? RECHECK_MS : undefined;
   }
 }
 

@@ -14,16 +14,24 @@ export interface Summary {
   };
 }
 
-export function describeHalt({ rolledBackBy, awaited }: Progress, members: readonly Member[]): string {
+export function describeHalt({ rolledBackBy, silentNode = '' }: Progress, members: readonly Member[]): string {
   const said = members.find(({ name }) => name === rolledBackBy)?.child?.answer.message;
   const cause =
     rolledBackBy === undefined
-      ? `no answer from ${listProblems(awaited)}`
+      ? `no answer from ${silentNode}`
       : `node ${rolledBackBy}: ${said || 'the change was rolled back'}`;
   return `the rollout is halted: ${cause}. Edit the spec, or give the annotation fairlead.io/retry a new value`;
 }
 
-export function summarise({ members, revision }: Rollout, progress: Progress, problems: readonly string[]): Summary {
+/** Nodes whose agents have yet to take their entries out. */
+export function countLeaving({ members, revision }: Rollout): number {
+  return members.filter(
+    (member) => member.child && member.agent === 'alive' && member.exists && !isWanted(member, revision),
+  ).length;
+}
+
+export function summarise(rollout: Rollout, progress: Progress, problems: readonly string[]): Summary {
+  const { members, revision } = rollout;
   const stepping = new Set(progress.steps.map(({ node }) => node));
   const settled = members.filter(
     (member) => member.exists && isAtTarget(member, revision) && !stepping.has(member.name),
@@ -36,9 +44,7 @@ export function summarise({ members, revision }: Rollout, progress: Progress, pr
       : [],
   );
   const wrong = [...(progress.state === 'Halted' ? [describeHalt(progress, members)] : []), ...problems, ...failures];
-  const leaving = members.filter(
-    (member) => member.child && member.agent === 'alive' && member.exists && !isWanted(member, revision),
-  ).length;
+  const leaving = countLeaving(rollout);
   const outcome = (status: 'True' | 'False', reason: string, message: string): Summary => ({
     affected,
     ready,

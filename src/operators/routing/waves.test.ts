@@ -86,3 +86,36 @@ test('a new leader that finds every Lease run out waits for the agents before it
   agents.renewed('n', 0);
   expect(stepsNow()).toEqual([{ node: 'n', action: 'put', wave: 1 }]);
 });
+
+const member = (name, child, more = {}) => ({ name, exists: true, matches: true, agent: 'alive', child, ...more });
+const childOf = (turn, is, more = {}) => ({ revision: 'r', terminating: false, turn, answer: { is }, ...more });
+const progressOf = (members, recorded) =>
+  nextSteps({ id: 'a', revision: 'r', inWaves: true, lastGoodId: 'good', recorded, members });
+
+test('a halt for silence lifts when the node answers, but not when it is deleted', () => {
+  const recorded = { state: 'Halted', wave: 1, silentNode: 'n1' };
+  const others = [member('n2'), member('n3')];
+  expect(progressOf(others, recorded)).toMatchObject({ state: 'Halted', steps: [] });
+  expect(progressOf([member('n1', childOf({ id: 'a', wave: 1 }, 'ready')), ...others], recorded)).toMatchObject({
+    wave: 2,
+  });
+});
+
+test('during a halt, only a node that was relabelled loses its object', () => {
+  const unmatched = (name, id) => member(name, childOf({ id, wave: 1 }, 'ready'), { matches: false });
+  const { steps } = progressOf([unmatched('relabelled', 'good'), unmatched('widened', 'between')], {
+    state: 'Halted',
+    wave: 1,
+    rolledBackBy: 'n1',
+  });
+  expect(steps).toEqual([{ node: 'relabelled', action: 'remove', wave: 0 }]);
+});
+
+test('a removal that was marked but not made is finished in its own wave', () => {
+  const leaving = (name, turn) => member(name, childOf(turn, 'none'), { matches: false });
+  const { steps } = progressOf([
+    leaving('n1', { id: 'a', wave: 1, removal: true }),
+    leaving('n2', { id: 'good', wave: 0 }),
+  ]);
+  expect(steps).toEqual([{ node: 'n1', action: 'remove', wave: 1 }]);
+});

@@ -29,6 +29,7 @@ export interface Rollout {
   /** Of the spec that the nodes should have. Absent if they should have none. */
   readonly revision: string | undefined;
   readonly inWaves: boolean;
+  readonly lastGoodId: string | undefined;
   /** The status, if it is of this same rollout. */
   readonly recorded: RolloutStatus | undefined;
   /** Whether the current wave has had its time. */
@@ -49,6 +50,7 @@ export interface Progress {
   readonly wave: number;
   readonly steps: readonly Step[];
   readonly rolledBackBy?: string | undefined;
+  readonly silentNode?: string | undefined;
   /** The nodes of the current wave that have not answered. */
   readonly awaited: readonly string[];
 }
@@ -71,7 +73,7 @@ function byTurn(a: Member, b: Member): number {
   return rank(a) - rank(b) || (a.name < b.name ? -1 : 1);
 }
 
-export function nextSteps({ id, revision, inWaves, recorded, overdue, members }: Rollout): Progress {
+export function nextSteps({ id, revision, inWaves, lastGoodId, recorded, overdue, members }: Rollout): Progress {
   const present = members.filter(({ exists }) => exists);
   const discards = members
     .filter(({ exists, child }) => !exists && child)
@@ -100,22 +102,35 @@ export function nextSteps({ id, revision, inWaves, recorded, overdue, members }:
       (member) => member.child?.answer.is === 'none' && member.child.turn.wave > 0 && isAtTarget(member, revision),
     )
     .map(({ name }) => name);
-  if (rolledBackBy !== undefined || (awaited.length > 0 && (overdue || recorded?.state === 'Halted'))) {
+  // Only its answer lifts the halt: a node that was cut off and then deleted has vouched for nothing.
+  const suspect = present.find(({ name }) => name === recorded?.silentNode);
+  const cleared = suspect !== undefined && suspect.child?.answer.is !== 'none';
+  const silentNode = (cleared ? undefined : recorded?.silentNode) ?? (overdue ? awaited[0] : undefined);
+  if (rolledBackBy !== undefined || silentNode !== undefined) {
     // Nodes still join and leave, by the last spec and selector that are known to work.
     const joins = present
       .filter((member) => !member.child && member.matchesLastGood && isWanted(member, revision))
       .map(({ name }): Step => ({ node: name, action: 'put-last-good', wave: 0 }));
+    // An object that was put under one of these two selectors, and matches neither, is on a node that was relabelled.
     const leaves = pending.filter(
-      ({ matches, matchesLastGood, child }) => !matches && !matchesLastGood && child?.terminating === false,
+      ({ matches, matchesLastGood, child }) =>
+        !matches && !matchesLastGood && child?.terminating === false && [id, lastGoodId].includes(child.turn.id),
     );
     return {
       state: 'Halted',
       wave,
       steps: [...discards, ...joins, ...leaves.map((member) => step(member, 0))],
       rolledBackBy,
+      silentNode,
       awaited,
     };
   }
+  // The last leader marked these for removal, and did not get to delete them.
+  const marked = pending.filter(
+    (member) => member.child?.turn.id === id && member.child.turn.removal && !isWanted(member, revision),
+  );
+  if (marked.length > 0)
+    return { state: 'Progressing', wave, steps: marked.map((member) => step(member, wave)), awaited };
   if (awaited.length > 0) return { state: 'Progressing', wave, steps: discards, awaited };
 
   const next = pending
