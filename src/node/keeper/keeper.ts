@@ -143,12 +143,13 @@ export class Keeper {
   async #pass(signal: AbortSignal): Promise<void> {
     await sleep(Math.max(this.#restUntil - systemClock.now(), 0), undefined, { signal });
     await this.exclusively(async () => {
-      const started = systemClock.now();
+      const [started, cpuBefore] = [systemClock.now(), process.cpuUsage()];
       try {
         if (this.#target) await this.#converge(this.#target, started);
       } finally {
-        const ended = systemClock.now();
-        this.#restUntil = ended + Math.max(2 * (ended - started), MIN_REST_MS);
+        // Time spent waiting for a probe is no work.
+        const { user, system } = process.cpuUsage(cpuBefore);
+        this.#restUntil = systemClock.now() + Math.max((2 * (user + system)) / 1000, MIN_REST_MS);
         this.#queue.addAfter('pass', this.#options.resyncMs);
       }
     });
