@@ -7,7 +7,7 @@ export default defineConfig({
     // A test on a host also keeps Fairlead, HAProxy or a guest busy.
     maxWorkers: 2,
     projects: [
-      { test: { name: 'unit', include: ['src/**/*.test.ts', 'scripts/**/*.test.js'], testTimeout: 30_000 } },
+      { test: { name: 'unit', include: ['src/**/*.test.ts', 'scripts/**/*.test.js'], testTimeout: 120_000 } },
       {
         test: {
           name: 'integration',

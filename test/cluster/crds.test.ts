@@ -319,7 +319,12 @@ test('kubectl shows the status in columns, and explains the fields', async () =>
     reason: 'ReconciliationSucceed',
     lastHeartbeatTime: '2025-01-01T00:00:00Z',
   };
-  const rollout = { id: 'a', state: 'Halted', wave: 1, lastGood: { revision: 'b', nodeSelector: { role: 'edge' } } };
+  const rollout = {
+    id: 'a',
+    state: 'Halted',
+    wave: 1,
+    lastGood: { id: 'c', revision: 'b', nodeSelector: { role: 'edge' } },
+  };
   const owned = {
     ownerReferences: [{ apiVersion: 'network.deckhouse.io/v1alpha1', kind: 'RoutingTable', name: 'owner', uid: '1' }],
   };
