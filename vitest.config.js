@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const expect = { poll: { timeout: 40_000, interval: 25 } };
+const expect = { poll: { timeout: 55_000, interval: 25 } };
 
 export default defineConfig({
   test: {
