@@ -21,3 +21,9 @@ export function errorOf(status: unknown, httpStatus: number): ApiError {
   const { data } = failure.safeParse(status);
   return new ApiError(data?.code ?? httpStatus, data?.message ?? `the API server answered with status ${httpStatus}`);
 }
+
+/** For `catch`: an object that is not there is no error. */
+export function unlessGone(error: unknown): undefined {
+  if (hasStatus(error, 404)) return undefined;
+  throw error;
+}

@@ -1,7 +1,7 @@
 /** Typed reads and writes of single objects. */
 import * as z from 'zod';
 import { findCluster } from './access.ts';
-import { hasStatus } from './api-error.ts';
+import { unlessGone } from './api-error.ts';
 import { dialTcp, type Address, type Dial } from './connections.ts';
 import { collectionPath, parseObject, type Kind, type Ref } from './kind.ts';
 import { LEASES } from './kinds.ts';
@@ -42,7 +42,7 @@ export class Client {
   }
 
   async get<T>(kind: Kind<T>, ref: Ref, signal?: AbortSignal): Promise<T | undefined> {
-    const found = await unlessMissing(this.#send(kind, { method: 'GET', path: this.#path(kind, ref), signal }));
+    const found = await this.#send(kind, { method: 'GET', path: this.#path(kind, ref), signal }).catch(unlessGone);
     return found && parseObject(kind, found);
   }
 
@@ -87,7 +87,9 @@ export class Client {
     signal?: AbortSignal,
   ): Promise<T | undefined> {
     const body = uid ? { preconditions: { uid } } : undefined;
-    const left = await unlessMissing(this.#send(kind, { method: 'DELETE', path: this.#path(kind, ref), body, signal }));
+    const left = await this.#send(kind, { method: 'DELETE', path: this.#path(kind, ref), body, signal }).catch(
+      unlessGone,
+    );
     // Some kinds answer with the object even when it has gone.
     return left?.metadata.deletionTimestamp && left.metadata.finalizers?.length ? parseObject(kind, left) : undefined;
   }
@@ -105,15 +107,6 @@ export class Client {
 
   async #send(kind: Kind<unknown>, call: Omit<Call, 'lane'>): Promise<Answer> {
     return answer.parse(await this.transport.json({ ...call, lane: kind === LEASES ? 'leases' : 'objects' }));
-  }
-}
-
-async function unlessMissing(request: Promise<Answer>): Promise<Answer | undefined> {
-  try {
-    return await request;
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
   }
 }
 

@@ -1,4 +1,4 @@
-import { hasStatus } from './api-error.ts';
+import { hasStatus, unlessGone } from './api-error.ts';
 import type { Client } from './client.ts';
 import type { Kind, KubeObject } from './kind.ts';
 
@@ -14,11 +14,6 @@ export async function setFinalizer<T extends KubeObject>(
   if (finalizers.includes(finalizer) === wanted) return object;
   const changed = wanted ? [...finalizers, finalizer] : finalizers.filter((each) => each !== finalizer);
   return client.patch(kind, object.metadata, { metadata: { resourceVersion, finalizers: changed } }).catch(unlessGone);
-}
-
-export function unlessGone(error: unknown): undefined {
-  if (hasStatus(error, 404)) return undefined;
-  throw error;
 }
 
 /** Someone else wrote first. The retry will see what they wrote, so this is not worth a log line. */

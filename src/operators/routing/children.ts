@@ -1,7 +1,8 @@
 /** The objects for single nodes, of one kind: a cache by owner and node, and the writes to them. */
 import { ANNOTATIONS } from '../../api/rollout.ts';
+import { unlessGone } from '../../kube/api-error.ts';
 import type { Client } from '../../kube/client.ts';
-import { setFinalizer, unlessGone } from '../../kube/finalizers.ts';
+import { setFinalizer } from '../../kube/finalizers.ts';
 import { Informer } from '../../kube/informer.ts';
 import {
   formatTurn,
