@@ -7,7 +7,7 @@ import { fail } from './failure.js';
 import { kernelHasVlans, requireNamespaces } from './namespaces.js';
 import { changesSince, ownNetwork } from './own-network.js';
 import { installKubernetes } from './setup/kubernetes.js';
-import { BASH, GIT, GUEST, NETWORK } from './setup/programs.js';
+import { BASH, GIT, GUEST, NETWORK, OPENSSL } from './setup/programs.js';
 import { setUp } from './setup/set-up.js';
 import { installPrograms } from './setup/system-packages.js';
 
@@ -33,7 +33,7 @@ function runSuite(suite, args) {
 }
 
 async function setUpHosts() {
-  await setUp([...NETWORK, BASH, GIT]);
+  await setUp([...NETWORK, BASH, GIT, OPENSSL]);
   requireNamespaces();
   installKubernetes();
   if (kernelHasVlans()) return;

@@ -11,6 +11,8 @@ export const NETWORK = [
 
 export const BASH = { probe: 'bash --version', package: 'bash' };
 
+export const OPENSSL = { probe: 'openssl version', package: 'openssl' };
+
 export const GIT = { probe: 'git --version', package: 'git' };
 
 /** The guest's kernel comes from apt, so only apt's names matter. */

@@ -2,11 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { Client } from '../lab/client.ts';
-import { startEcho } from '../lab/echo.ts';
+import { startEcho, type EchoOptions } from '../lab/echo.ts';
 import { bareHost } from '../lab/host.ts';
+import type { Pair } from '../lab/pki.ts';
 import { Sockets } from '../lab/sockets.ts';
 
-export const RUN = 'run -f site.yaml --bind-address 127.0.0.1 --http-port 8080';
+export const RUN = 'run -f site.yaml --bind-address 127.0.0.1 --http-port 8080 --https-port 8443';
 export const SERVING = /serves HTTP on port/;
 
 /** A file of a process, or nothing once it has gone. */
@@ -32,12 +33,15 @@ export async function newSite() {
   const host = await bareHost();
   const sockets = new Sockets(host);
   const client = new Client(sockets);
+  const https = new Client(sockets, { port: 8443, tls: {} });
   const write = (objects: object[]) => host.write('site.yaml', objects.flat());
   return {
     host,
     sockets,
     client,
+    https,
     write,
+    pod: (name: string, options?: EchoOptions) => startEcho(sockets, name, undefined, options),
     pods: (...names: string[]) => Promise.all(names.map((name) => startEcho(sockets, name))),
     async run(objects: object[], args = RUN, env?: Record<string, string>) {
       write(objects);
@@ -46,13 +50,16 @@ export async function newSite() {
       return Object.assign(fairlead, { haproxies: () => haproxiesOf(fairlead.pid) });
     },
     /** Waits until a backend, or a status, answers for a host and path. */
-    answers: (target: string, who: string | number) => expect.poll(() => client.who(target)).toBe(who),
+    answers: (target: string, who: string | number, by = client) => expect.poll(() => by.outcome(target)).toBe(who),
+    /** Waits until a host shows a certificate. */
+    presents: (sni: string, { fingerprint }: Pair) =>
+      expect.poll(() => https.handshake(sni)).toMatchObject({ fingerprint }),
     /** Keeps requests going on new and on kept-alive connections. The function that ends it gives the wrong answers. */
-    load(target: string, right: string[]) {
+    load(target: string, right: string[], by = client) {
       const wrong: unknown[] = [];
       let running = true;
-      const keptAlive = () => new Client(sockets, { keepAlive: true });
-      const loops = [client, keptAlive(), keptAlive()].map(async (each) => {
+      const keptAlive = () => by.with({ keepAlive: true });
+      const loops = [by, keptAlive(), keptAlive()].map(async (each) => {
         while (running) {
           const who = await each.who(target).catch(String);
           if (!right.includes(who as string)) wrong.push(who);
