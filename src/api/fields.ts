@@ -17,7 +17,8 @@ const BOOLEANS = new Map([
 export function quote(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
   if (typeof value === 'object' && value !== null) return 'a mapping';
-  const text = String(value);
+  // A key that is indented wrongly becomes part of the value above it.
+  const text = String(value).replace(/(PRIVATE KEY-----).+/s, '$1…');
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 

@@ -32,26 +32,34 @@ const tls = z.strictObject({
   externalCertificate: z.strictObject({ name: z.string().optional() }).optional(),
 });
 
-const headerName = checkedText((text) => {
+function escapesOf(fetch: 'req' | 'res'): RegExp {
+  const flags = String.raw`(?:\{[-+][QXE](?:,[-+][QXE])*\})?`;
+  const sample = String.raw`(?:${fetch}\.hdr\([-0-9A-Za-z]+\)|ssl_c_der)(?:,(?:lower|base64))*`;
+  return new RegExp(String.raw`%%|%${flags}\[${sample}\]`, 'g');
+}
+
+const ESCAPES = { req: escapesOf('req'), res: escapesOf('res') };
+
+export function headerNameProblem(text: string): string | undefined {
   if (!/^[-!#$%&'*+.^_`|~0-9A-Za-z]{1,255}$/.test(text)) {
     return `must be a header name of at most 255 characters, not ${quote(text)}`;
   }
   return RESERVED_HEADERS.includes(text.toLowerCase())
     ? `must not be ${text}, which the router looks after`
     : undefined;
-});
+}
 
 /** The messages leave the value out, since it is often a credential. */
-function headerValue(fetch: 'req' | 'res'): z.ZodString {
-  const flags = String.raw`(?:\{[-+][QXE](?:,[-+][QXE])*\})?`;
-  const sample = String.raw`(?:${fetch}\.hdr\([-0-9A-Za-z]+\)|ssl_c_der)(?:,(?:lower|base64))*`;
-  const escapes = new RegExp(String.raw`%%|%${flags}\[${sample}\]`, 'g');
-  return checkedText((text) => {
-    if (text.length < 1 || text.length > 16_384) return `must have 1 to 16384 characters, not ${text.length}`;
-    if (/\p{Cc}/u.test(text)) return 'must not contain control characters';
-    if (!text.replace(escapes, '').includes('%')) return undefined;
-    return `must use % only as %%, %[${fetch}.hdr(NAME)] or %[ssl_c_der], with the converters lower and base64`;
-  });
+export function headerValueProblem(text: string, fetch: 'req' | 'res'): string | undefined {
+  if (text.length < 1 || text.length > 16_384) return `must have 1 to 16384 characters, not ${text.length}`;
+  if (/\p{Cc}/u.test(text)) return 'must not contain control characters';
+  if (!text.replace(ESCAPES[fetch], '').includes('%')) return undefined;
+  return `must use % only as %%, %[${fetch}.hdr(NAME)] or %[ssl_c_der], with the converters lower and base64`;
+}
+
+/** Whether a header says where a message ends. A wrong one would corrupt a connection that other clients share. */
+export function isFramingHeader(name: string): boolean {
+  return /^(?:content-length|transfer-encoding|connection|upgrade)$/i.test(name);
 }
 
 interface HeaderAction {
@@ -60,14 +68,17 @@ interface HeaderAction {
 }
 
 function headerActions(fetch: 'req' | 'res'): z.ZodType<HeaderAction[]> {
+  const value = checkedText((text) => headerValueProblem(text, fetch));
   const action = z
-    .strictObject({ type: oneOf(['Set', 'Delete']), set: z.strictObject({ value: headerValue(fetch) }).optional() })
+    .strictObject({ type: oneOf(['Set', 'Delete']), set: z.strictObject({ value }).optional() })
     .check(({ value, issues }) => {
       if ((value.type === 'Set') === (value.set !== undefined)) return;
       const message = value.set ? 'must be left out when type is Delete' : 'must be given when type is Set';
       issues.push({ code: 'custom', path: ['set'], message, input: value });
     });
-  return z.array(z.strictObject({ name: headerName, action })).max(20, { error: 'must have at most 20 actions' });
+  return z
+    .array(z.strictObject({ name: checkedText(headerNameProblem), action }))
+    .max(20, { error: 'must have at most 20 actions' });
 }
 
 const specFields = z.strictObject({

@@ -1,8 +1,16 @@
 import type { Manifests } from '../manifests/parse.ts';
 import { isHostResource } from '../node/resolve/declaration.ts';
+import { membershipAmong } from '../router/membership.ts';
 import type { RouterObject } from '../router/objects.ts';
+import type { Shard } from '../router/settings.ts';
 
 /** What is not for the kernel is for the router. */
 export function routerObjects({ resources }: Manifests): RouterObject[] {
-  return resources.filter((resource): resource is RouterObject => !isHostResource(resource));
+  return resources.flatMap((resource) => (isHostResource(resource) ? [] : resource));
+}
+
+/** Whether there is anything for HAProxy to do. Another controller's Ingress must not make it take the ports. */
+export function asksForRoutes(objects: readonly RouterObject[], shard: Shard): boolean {
+  const membership = membershipAmong(objects, shard);
+  return objects.some((object) => object.kind === 'Route' || (object.kind === 'Ingress' && membership.owns(object)));
 }

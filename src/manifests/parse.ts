@@ -1,11 +1,13 @@
 /** From sources to typed resources, with every error found on the way. */
+import { isDeepStrictEqual } from 'node:util';
 import { iprulerConfigSchema } from '../api/ipruler.ts';
 import type { FieldPath, Problem } from '../api/problem.ts';
 import { check, isMapping, type Checked } from './check.ts';
 import { formatPlace, type Diagnostic } from './diagnostic.ts';
-import { KIND_NAMES, recognise, type KubernetesResource, type Resource } from './kinds.ts';
+import { isNamespaced, isSharedKind, KIND_NAMES, recognise, type KubernetesResource, type Resource } from './kinds.ts';
 import { Positions, type Place, type Whereabouts } from './positions.ts';
 import { readSources, type Source } from './sources.ts';
+import { neededAmong, suspectOf, type Suspect } from './suspects.ts';
 import { parseSection, splitSections, YamlError } from './yaml.ts';
 
 /** Stands for the name of a document that could not be parsed, which may have been any name. */
@@ -20,6 +22,7 @@ export interface ParsedSource {
   readonly unused: string[];
   /** The names of the documents that have errors. */
   readonly broken: string[];
+  readonly suspects: Suspect[];
   readonly errors: Diagnostic[];
   readonly warnings: Diagnostic[];
 }
@@ -53,6 +56,9 @@ function readDocument(parsed: ParsedSource, positions: Positions, document: unkn
     case 'object': {
       const resource = report(check<KubernetesResource>(recognition.known.schema, document, 'refuse'));
       if (resource) parsed.resources.push({ resource, at });
+      else if (isSharedKind(recognition.known.kind)) {
+        parsed.suspects.push(suspectOf(recognition.known.kind, document, parsed.errors.splice(errorsBefore)));
+      }
       break;
     }
     case 'ipruler': {
@@ -76,6 +82,10 @@ function readDocument(parsed: ParsedSource, positions: Positions, document: unkn
         readDocument(parsed, positions, whole, { ...at, path: [...at.path, 'items', index] });
       });
     }
+    case 'doubtful':
+      parsed.warnings.push({ ...positions.of(at, recognition.path), message: recognition.message });
+      parsed.unused.push(String(document.kind));
+      break;
     case 'unused':
       parsed.unused.push(String(document.kind));
       break;
@@ -87,7 +97,15 @@ function readDocument(parsed: ParsedSource, positions: Positions, document: unkn
 }
 
 export function parseSource(source: Source): ParsedSource {
-  const parsed: ParsedSource = { source, resources: [], unused: [], broken: [], errors: [], warnings: [] };
+  const parsed: ParsedSource = {
+    source,
+    resources: [],
+    unused: [],
+    broken: [],
+    suspects: [],
+    errors: [],
+    warnings: [],
+  };
   const positions = new Positions(source);
   let empty = true;
   for (const section of splitSections(source.text)) {
@@ -114,14 +132,14 @@ export function parseSource(source: Source): ParsedSource {
 
 /** `Kind/name`, or `Kind/namespace/name`. */
 function resourceName({ kind, metadata: { name, namespace } }: KubernetesResource): string {
-  return kind === 'RoutingTable' || kind === 'IPRuleSet'
-    ? `${kind}/${name}`
-    : `${kind}/${namespace || 'default'}/${name}`;
+  return isNamespaced(kind) ? `${kind}/${namespace || 'default'}/${name}` : `${kind}/${name}`;
 }
 
 /** Joins the sources into one input. `readErrors` are those of the sources that could not be read at all. */
 export function combine(parsed: readonly ParsedSource[], readErrors: readonly Diagnostic[] = []): Manifests {
   const errors = [...readErrors, ...parsed.flatMap((each) => each.errors)];
+  const warnings = parsed.flatMap((each) => each.warnings);
+  const suspects = parsed.flatMap((each) => each.suspects);
   const locators = new Map<object, (path: FieldPath) => Place>();
   const placeOf = (object: object, path: FieldPath): Place => locators.get(object)?.(path) ?? { file: 'input' };
   const named = new Map<string | Resource, Resource>();
@@ -134,13 +152,24 @@ export function combine(parsed: readonly ParsedSource[], readErrors: readonly Di
       if (!first) named.set(name, resource);
       else if (typeof name === 'string') {
         const message = `${name} is already defined at ${formatPlace(placeOf(first, ['metadata', 'name']))}`;
-        errors.push({ ...placeOf(resource, ['metadata', 'name']), message });
+        const error = { ...placeOf(resource, ['metadata', 'name']), message };
+        if (!isSharedKind(resource.kind)) errors.push(error);
+        else if (!isDeepStrictEqual(first, resource)) suspects.push(suspectOf(resource.kind, resource, [error]));
       }
     }
   }
   const unused = parsed.flatMap((each) => each.unused);
-  if (errors.length === 0 && named.size === 0) {
-    const found = unused.length > 0 ? `only ${[...new Set(unused)].join(', ')}` : 'no objects';
+  const resources = [...named.values()];
+  const needed = neededAmong(suspects, resources);
+  for (const suspect of suspects) {
+    for (const error of suspect.errors) {
+      if (needed.has(suspect)) errors.push(error);
+      else warnings.push({ ...error, message: `this ${suspect.kind} is skipped: ${error.message}` });
+    }
+  }
+  if (errors.length === 0 && !resources.some(({ kind }) => kind === 'IprulerConfig' || KIND_NAMES.includes(kind))) {
+    const kinds = new Set([...unused, ...[...resources, ...suspects].map(({ kind }) => kind)]);
+    const found = kinds.size > 0 ? `only ${[...kinds].join(', ')}` : 'no objects';
     const message = `has nothing that Fairlead uses (${KIND_NAMES.join(', ')} or an ipruler config): it holds ${found}`;
     errors.push({ file: parsed.map(({ source }) => source.name).join(', '), message });
   }
@@ -149,10 +178,10 @@ export function combine(parsed: readonly ParsedSource[], readErrors: readonly Di
   const follows = ({ missing }: Problem): boolean =>
     missing !== undefined && (broken.has(missing) || broken.has(UNREADABLE) || readErrors.length > 0);
   return {
-    resources: [...named.values()],
+    resources,
     unused,
     errors,
-    warnings: parsed.flatMap((each) => each.warnings),
+    warnings,
     locate,
     withProblems: (problems) => [...errors, ...problems.filter((problem) => !follows(problem)).map(locate)],
   };

@@ -108,6 +108,14 @@ const PASTED = [
   [/\/\/(?<=^[ \t]*\/\/)/m, 'a comment starts with #, not //'],
 ] as const;
 
+/** The parser quotes tags and aliases, and a password that starts with `!` or `*` looks like one. */
+function withoutText(reason: string): string {
+  if (/alias "/.test(reason)) return 'this alias has no anchor: if it is text that starts with *, put it in quotes';
+  if (/!<|tag name|tag handle/.test(reason))
+    return 'this tag cannot be used: if it is text that starts with !, put it in quotes';
+  return reason;
+}
+
 function construct(text: string, events: yaml.Event[], schema: yaml.Schema): unknown[] {
   checkLimits(text, events);
   return yaml.constructFromEvents(events, { source: text, schema, maxAliases: -1, maxTotalMergeKeys: -1 });
@@ -156,7 +164,9 @@ export function parseSection(text: string): unknown[] {
       const offset = text.search(pattern);
       if (offset >= 0) throw new YamlError(offset, `not valid YAML: ${cause}`);
     }
-    const message = error.reason.includes('maxDepth') ? `the document ${TOO_DEEP}` : `not valid YAML: ${error.reason}`;
+    const message = error.reason.includes('maxDepth')
+      ? `the document ${TOO_DEEP}`
+      : `not valid YAML: ${withoutText(error.reason)}`;
     throw new YamlError(error.mark?.position ?? 0, message);
   }
 }

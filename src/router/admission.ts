@@ -1,13 +1,14 @@
 /** Admission: which routes get their host and path. Pure, and the order of the input never matters. */
 import { quote } from '../api/fields.ts';
-import { claimedHost, parentDomain, type Claim, type Refusal } from './model.ts';
+import { claimedHost, compareAges, parentDomain, type Claim, type Refusal } from './model.ts';
 import type { AdmissionPolicy } from './settings.ts';
 
-const DNS_NAME = /^(?=.{1,253}$)[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*$/;
+export const DNS_NAME =
+  /^(?=.{1,253}$)[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)*$/;
 /** Escaped, a longer path might not fit in one line to the proxy. */
 const MAX_PATH_LENGTH = 4096;
 
-function covers(domain: string, host: string): boolean {
+export function covers(domain: string, host: string): boolean {
   return `.${host}`.endsWith(`.${domain.toLowerCase().replace(/^\.|\.$/g, '')}`);
 }
 
@@ -30,28 +31,33 @@ function refusalByPolicy(claim: Claim, policy: AdmissionPolicy): Refusal | undef
   return undefined;
 }
 
-/** What there is against a claim whatever other routes there are. A claim that fails here holds nothing. */
-export function screen(claim: Claim, policy: AdmissionPolicy): Refusal | undefined {
-  const { host, wildcard, path } = claim;
-  if (host === '') {
-    const message = 'it has no host; give it one, or a subdomain with --router-domain, or set --hostname-template';
-    return { reason: 'NoHostValue', about: 'host', message };
-  }
+function refusalOfAnyHost({ allowedDomains, deniedDomains }: AdmissionPolicy): Refusal | undefined {
+  if (allowedDomains.length === 0 && deniedDomains.length === 0) return undefined;
+  const message = 'it would answer for any host, but this router allows or denies some domains; give it a host';
+  return { reason: 'RouteNotAdmitted', about: 'host', message };
+}
+
+function refusalOfHost(claim: Claim, policy: AdmissionPolicy): Refusal | undefined {
+  const { host, wildcard } = claim;
   const refusal = refusalByPolicy(claim, policy);
   if (refusal) return refusal;
   if (!DNS_NAME.test(host)) {
     const rule = host.startsWith('*.')
-      ? 'for a wildcard, write a host such as wildcard.example.com and set wildcardPolicy to Subdomain'
+      ? 'for a wildcard Route, write a host such as wildcard.example.com and set wildcardPolicy to Subdomain'
       : 'it must have only lower-case letters, digits, dashes and dots, at most 63 to a label and 253 in all';
     return { reason: 'InvalidHost', about: 'host', message: `the host ${quote(host)} is not a DNS name: ${rule}` };
   }
   if (wildcard && parentDomain(host) === '') {
     return { reason: 'InvalidHost', about: 'host', message: `the wildcard host ${quote(host)} has no parent domain` };
   }
-  if (path.length > MAX_PATH_LENGTH) {
-    return { reason: 'RouteNotAdmitted', about: 'path', message: `its path is over ${MAX_PATH_LENGTH} characters` };
-  }
   return undefined;
+}
+
+/** What there is against a claim whatever other routes there are. A claim that fails here holds nothing. */
+export function screen(claim: Claim, policy: AdmissionPolicy): Refusal | undefined {
+  const refusal = claim.host === '' ? refusalOfAnyHost(policy) : refusalOfHost(claim, policy);
+  if (refusal || claim.path.length <= MAX_PATH_LENGTH) return refusal;
+  return { reason: 'RouteNotAdmitted', about: 'path', message: `its path is over ${MAX_PATH_LENGTH} characters` };
 }
 
 function compareText(a: string, b: string): number {
@@ -59,7 +65,7 @@ function compareText(a: string, b: string): number {
 }
 
 export function oldestFirst(a: Claim, b: Claim): number {
-  return a.age.created - b.age.created || compareText(a.age.uid, b.age.uid) || compareText(a.key, b.key);
+  return compareAges(a.age, b.age) || compareText(a.key, b.key);
 }
 
 /** Enough of a set of winners to name the oldest one from outside any namespace. */
@@ -71,7 +77,7 @@ interface Owners {
 /** The winners on one host. */
 interface Holders {
   readonly oldest: Claim;
-  readonly byPath: Map<string, Claim>;
+  readonly byPlace: Map<string, Claim>;
   oldestTls?: Claim;
 }
 
@@ -79,11 +85,16 @@ function outsider(owners: Owners | undefined, { namespace }: Claim): Claim | und
   return owners?.oldest.namespace === namespace ? owners.oldestOther : owners?.oldest;
 }
 
-function rivalOnHost(holders: Holders | undefined, { path, termination }: Claim): Claim | undefined {
+function placeOf({ match, path }: Claim): string {
+  return match + path;
+}
+
+function rivalOnHost(holders: Holders | undefined, claim: Claim): Claim | undefined {
+  const { termination } = claim;
   const tls = termination && holders?.oldestTls;
   // The TLS handshake picks passthrough before any path is known, so it shares a host with no other TLS route.
   const passthrough = termination === 'passthrough' || tls?.termination === 'passthrough';
-  return holders?.byPath.get(path) ?? (passthrough ? tls : undefined);
+  return holders?.byPlace.get(placeOf(claim)) ?? (passthrough ? tls : undefined);
 }
 
 function lostTo(rival: Claim, what: string): Refusal {
@@ -105,20 +116,22 @@ export function judgeClaims(claims: Iterable<Claim>, policy: AdmissionPolicy): M
     const owner = claim.wildcard
       ? outsider(owners, claim)
       : (outsider(holders, claim) ?? outsider(hosts.get(`*.${domain}`), claim));
-    if (owner && policy.namespaceOwnershipCheck) {
+    // Nobody owns "any host": namespaces share it by path.
+    if (owner && host !== '' && policy.namespaceOwnershipCheck) {
       losers.set(claim.key, lostTo(owner, `its namespace owns ${claimedHost(owner)}`));
       continue;
     }
     const rival = rivalOnHost(holders, claim);
     if (rival) {
-      const what = rival.path === claim.path ? 'the same path' : 'TLS, which passthrough cannot share,';
-      losers.set(claim.key, lostTo(rival, `has ${what} on ${host}`));
+      const same = claim.match === 'fallback' ? 'a default backend' : 'the same path';
+      const what = placeOf(rival) === placeOf(claim) ? same : 'TLS, which passthrough cannot share,';
+      losers.set(claim.key, lostTo(rival, `has ${what} on ${host || 'any host'}`));
       continue;
     }
 
-    const winners: Holders = holders ?? { oldest: claim, byPath: new Map() };
+    const winners: Holders = holders ?? { oldest: claim, byPlace: new Map() };
     hosts.set(host, winners);
-    winners.byPath.set(claim.path, claim);
+    winners.byPlace.set(placeOf(claim), claim);
     if (claim.termination) winners.oldestTls ??= claim;
     if (!owners) domains.set(domain, { oldest: claim });
     else if (owners.oldest.namespace !== claim.namespace) owners.oldestOther ??= claim;

@@ -9,14 +9,15 @@ function sameClaim(a: Claim, b: Claim): boolean {
     a.host === b.host &&
     a.wildcard === b.wildcard &&
     a.path === b.path &&
+    a.match === b.match &&
     a.termination === b.termination &&
     oldestFirst(a, b) === 0
   );
 }
 
-export class Claims {
+export class Claims<Held extends Claim = Claim> {
   readonly #policy: AdmissionPolicy;
-  readonly #claims = new Map<string, Claim>();
+  readonly #claims = new Map<string, Held>();
   readonly #byHost = new Grouped<Claim>();
   readonly #byDomain = new Grouped<Claim>();
   readonly #losers = new Map<string, Refusal>();
@@ -28,7 +29,7 @@ export class Claims {
   }
 
   /** Sets a route's claim, which must have passed `screen`, or withdraws it. */
-  set(key: string, claim: Claim | undefined): void {
+  set(key: string, claim: Held | undefined): void {
     const old = this.#claims.get(key);
     if (old && !(claim && sameClaim(old, claim))) {
       this.#claims.delete(key);
@@ -42,6 +43,10 @@ export class Claims {
     this.#claims.set(key, claim);
     this.#byHost.set(claimedHost(claim), key, claim);
     this.#byDomain.set(parentDomain(claim.host), key, claim);
+  }
+
+  get(key: string): Held | undefined {
+    return this.#claims.get(key);
   }
 
   refusalOf(key: string): Refusal | undefined {

@@ -1,6 +1,7 @@
 /** From a Service and its EndpointSlices or Endpoints to the addresses that can take traffic. */
 import { contains, formatIp, parseIp, parsePrefix, type Ip, type Prefix } from '../api/ip.ts';
-import type { Endpoints, EndpointSlice, Service } from '../api/service.ts';
+import type { EndpointSlice } from '../api/service.ts';
+import type { RouteModel } from './model.ts';
 import { namespaceOf, type BackendObject } from './objects.ts';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
@@ -22,42 +23,84 @@ const FORBIDDEN = Object.entries({
 export interface Endpoint {
   /** OpenShift's server ID, from which the sticky cookie's value is made. */
   readonly id: string;
+  /** Empty if it names no pod. */
+  readonly pod: string;
   readonly address: string;
   readonly port: number;
   readonly portName: string;
   readonly http2: boolean;
+  /** It still serves, but its pod is on the way out. */
+  readonly terminating: boolean;
   /** The cluster IP of an idled Service, which any connection wakes: it must not be checked. */
   readonly idled: boolean;
 }
 
+type Port = NonNullable<EndpointSlice['ports']>[number];
+
 export interface ServiceEndpoints {
-  /** Whether there is a Service object. Its endpoints are served either way. */
-  readonly defined: boolean;
+  /** The Service's own. Absent if there is no Service object. */
+  readonly ports: readonly Port[] | undefined;
   readonly endpoints: readonly Endpoint[];
   /** Ready addresses that were left out, each with its kind. */
-  readonly dropped: ReadonlyMap<string, string>;
+  readonly dropped: ReadonlyMap<string, string> | undefined;
+}
+
+interface Address {
+  readonly ip: string;
+  readonly pod: string | undefined;
+  readonly terminating: boolean;
 }
 
 /** Addresses that all listen on the same ports. */
 interface Subset {
-  readonly addresses?: NonNullable<Endpoints['subsets']>[number]['addresses'];
-  readonly ports?: EndpointSlice['ports'];
+  readonly addresses: readonly Address[];
+  readonly ports: readonly Port[];
 }
 
-/** `namespace/name` of the Service that an object describes. */
-export function serviceKeyOf({ kind, metadata }: BackendObject): string {
+/** What the router keeps of a Service, an EndpointSlice or an Endpoints. */
+export interface Listing {
+  readonly kind: BackendObject['kind'];
+  /** `namespace/name` of the Service that it describes. */
+  readonly service: string;
+  /** A Service has one: its own ports, and its cluster IP while it is idled. */
+  readonly subsets: readonly Subset[];
+}
+
+function addressOf(ip: string, target?: { kind?: string; name?: string }, terminating = false): Address {
+  return { ip, pod: target?.kind === 'Pod' ? (target.name ?? '') : undefined, terminating };
+}
+
+function addressesOfSlice({ addressType, endpoints = [] }: EndpointSlice): Address[] {
+  if (addressType === 'FQDN') return [];
+  const usable = endpoints.flatMap(({ addresses, targetRef, conditions: { ready, serving, terminating } = {} }) => {
+    const draining = terminating === true && (serving ?? ready ?? true);
+    return draining || (ready ?? !terminating) ? addresses.map((ip) => addressOf(ip, targetRef, draining)) : [];
+  });
+  // A copy has no room to grow, which for one address is most of the list's memory.
+  return usable.slice();
+}
+
+function subsetsOf(object: BackendObject): Subset[] {
+  switch (object.kind) {
+    case 'Service': {
+      const { clusterIP, ports = [] } = object.spec ?? {};
+      const idled = clusterIP && object.metadata.annotations?.[IDLED_ANNOTATION];
+      return [{ addresses: idled ? [addressOf(clusterIP)] : [], ports }];
+    }
+    case 'EndpointSlice':
+      return [{ addresses: addressesOfSlice(object), ports: object.ports ?? [] }];
+    case 'Endpoints':
+      return (object.subsets ?? []).map(({ addresses = [], ports = [] }) => ({
+        addresses: addresses.map(({ ip, targetRef }) => addressOf(ip, targetRef)),
+        ports,
+      }));
+  }
+}
+
+export function listingOf(object: BackendObject): Listing {
+  const { kind, metadata } = object;
   const name = kind === 'EndpointSlice' ? (metadata.labels?.[SERVICE_NAME_LABEL] ?? '') : metadata.name;
-  return `${namespaceOf(metadata)}/${name}`;
-}
-
-function subsetOfSlice({ addressType, endpoints = [], ports }: EndpointSlice): Subset {
-  const ready = addressType === 'FQDN' ? [] : endpoints.filter(({ conditions }) => conditions?.ready !== false);
-  return { addresses: ready.flatMap(({ addresses, targetRef }) => addresses.map((ip) => ({ ip, targetRef }))), ports };
-}
-
-function idledSubset(service: Service | undefined): Subset | undefined {
-  if (!service?.metadata.annotations?.[IDLED_ANNOTATION] || !service.spec?.clusterIP) return undefined;
-  return { addresses: [{ ip: service.spec.clusterIP }], ports: service.spec.ports };
+  return { kind, service: `${namespaceOf(metadata)}/${name}`, subsets: subsetsOf(object) };
 }
 
 /** `::ffff:127.0.0.1` reaches what `127.0.0.1` does. */
@@ -71,47 +114,60 @@ function forbiddenKind(address: Ip, allowLoopback: boolean): string | undefined 
   return FORBIDDEN.find(([, list]) => within(list))?.[0];
 }
 
-/** `objects` are all that describe the Service `name`. Slices beat Endpoints, which mirror them but are cut short. */
+/** `byKey` has all that describes the Service `name`. Slices beat Endpoints, which mirror them but are cut short. */
 export function resolveService(
   name: string,
-  objects: readonly BackendObject[],
+  byKey: ReadonlyMap<string, Listing>,
   allowLoopback: boolean,
 ): ServiceEndpoints {
-  const service = objects.find((object) => object.kind === 'Service');
-  const slices = objects.filter((object) => object.kind === 'EndpointSlice');
-  const listed: Subset[] =
-    slices.length > 0
-      ? slices.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)).map(subsetOfSlice)
-      : (objects.find((object) => object.kind === 'Endpoints')?.subsets ?? []);
-  const idled = listed.some(({ addresses }) => addresses?.length) ? undefined : idledSubset(service);
+  const listings = [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, listing]) => listing);
+  const own = listings.find(({ kind }) => kind === 'Service')?.subsets[0];
+  const source = listings.some(({ kind }) => kind === 'EndpointSlice') ? 'EndpointSlice' : 'Endpoints';
+  const listed = listings.flatMap(({ kind, subsets }) => (kind === source ? subsets : []));
+  const idled =
+    own !== undefined &&
+    listed.every(({ addresses }) => addresses.every(({ terminating }) => terminating)) &&
+    own.addresses.length > 0;
 
   // By ID, since an endpoint that moves between slices is in both for a moment.
   const endpoints = new Map<string, Endpoint>();
-  const dropped = new Map<string, string>();
-  for (const { addresses = [], ports = [] } of idled ? [idled] : listed) {
-    for (const { ip, targetRef } of addresses) {
+  let dropped: Map<string, string> | undefined;
+  for (const { addresses, ports } of idled ? [own] : listed) {
+    for (const { ip, pod, terminating } of addresses) {
       const parsed = parseIp(ip);
       if (parsed === undefined) continue;
-      const address = unmapped(parsed);
-      const kind = forbiddenKind(address, allowLoopback);
+      const kind = forbiddenKind(unmapped(parsed), allowLoopback);
       if (kind) {
-        dropped.set(ip, kind);
+        (dropped ??= new Map()).set(ip, kind);
         continue;
       }
-      const owner = targetRef?.kind === 'Pod' ? `pod:${targetRef.name ?? ''}` : 'ept';
+      const address = typeof parsed === 'number' ? ip : formatIp(unmapped(parsed));
       for (const { name: portName = '', port, protocol, appProtocol } of ports) {
         if (port === undefined || protocol === 'UDP') continue;
-        const id = `${owner}:${name}:${portName}:${ip}:${port}`;
+        const id = `${pod === undefined ? 'ept' : `pod:${pod}`}:${name}:${portName}:${ip}:${port}`;
         const http2 = appProtocol === 'h2c' || appProtocol === 'kubernetes.io/h2c';
-        endpoints.set(id, { id, address: formatIp(address), port, portName, http2, idled: idled !== undefined });
+        endpoints.set(id, { id, pod: pod ?? '', address, port, portName, http2, terminating, idled });
       }
     }
   }
-  return { defined: service !== undefined, endpoints: [...endpoints.values()], dropped };
+  return { ports: own?.ports, endpoints: [...endpoints.values()], dropped };
 }
 
-export function matchingEndpoints({ endpoints }: ServiceEndpoints, targetPort: string | undefined): Endpoint[] {
-  return endpoints.filter(
-    ({ port, portName }) => targetPort === undefined || targetPort === portName || targetPort === String(port),
-  );
+/** The name under which endpoints list the Service's port of this name or number. */
+export function portNameOf({ ports }: ServiceEndpoints, servicePort: string | number): string | undefined {
+  const found = ports?.find(({ name, port, protocol }) => protocol !== 'UDP' && [name, port].includes(servicePort));
+  return found && (found.name ?? '');
+}
+
+export function matchingEndpoints(
+  service: ServiceEndpoints,
+  { targetPort, servicePort }: RouteModel,
+): readonly Endpoint[] {
+  const { endpoints } = service;
+  if (servicePort !== undefined) {
+    const name = portNameOf(service, servicePort);
+    return endpoints.filter(({ portName }) => portName === name);
+  }
+  if (targetPort === undefined) return endpoints;
+  return endpoints.filter(({ port, portName }) => targetPort === portName || targetPort === String(port));
 }

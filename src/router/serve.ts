@@ -1,63 +1,98 @@
 /** From a route that holds its claim, and its Services' endpoints, to what the proxy is told. */
-import { createHash } from 'node:crypto';
 import { matchingEndpoints, type Endpoint, type ServiceEndpoints } from './endpoints.ts';
-import { claimedHost, isRequestPath, type RouteModel, type ServedRoute, type Server } from './model.ts';
+import { claimedHost, isRequestPath, type RouteModel, type ServedRoute, type Server, type Trust } from './model.ts';
+import { NONE } from './sources/reading.ts';
+import { cookieHash } from './sources/traffic.ts';
 
 const MAX_WEIGHT = 256;
 
 interface Share {
+  readonly service: string;
   readonly weight: number;
   readonly endpoints: readonly Endpoint[];
+  /** Whether its terminating endpoints are spared new clients. They are not when there are no others. */
+  readonly drains: boolean;
+  /** How many endpoints take new clients. */
+  readonly size: number;
 }
 
-/** OpenShift's choice of hash, which clients' cookies already hold. It guards nothing. */
-function md5(text: string): string {
-  return createHash('md5').update(text).digest('hex');
+function sharesOf(route: RouteModel, serviceNamed: (name: string) => ServiceEndpoints): Share[] {
+  const weights = new Map<string, number>();
+  for (const { service, weight } of route.backends) weights.set(service, weight + (weights.get(service) ?? 0));
+  return [...weights].map(([service, weight]) => {
+    const endpoints = matchingEndpoints(serviceNamed(service), route);
+    const ready = endpoints.reduce((sum, { terminating }) => sum + Number(!terminating), 0);
+    return { service, weight, endpoints, drains: ready > 0, size: ready || endpoints.length };
+  });
+}
+
+function trustIn(service: string, { trust, namespace }: RouteModel): Trust | undefined {
+  if (!trust) return undefined;
+  return {
+    authority: trust.authority,
+    serverName: trust.namesService ? `${service}.${namespace}.svc` : trust.serverName,
+  };
 }
 
 /** A Service's weight is spread over its endpoints, so that the number of replicas does not skew the split. */
-function serversOf(shares: readonly Share[]): Server[] {
-  const active = shares.filter(({ weight, endpoints }) => weight > 0 && endpoints.length > 0);
-  const [top] = active.toSorted((a, b) => b.weight * a.endpoints.length - a.weight * b.endpoints.length);
-  const checked = active.reduce((sum, { endpoints }) => sum + endpoints.length, 0) > 1;
+function serversOf(route: RouteModel, shares: readonly Share[]): readonly Server[] {
+  const active = shares.filter(({ weight, size }) => weight > 0 && size > 0);
+  const [top] = active.toSorted((a, b) => b.weight * a.size - a.weight * b.size);
+  const checked = active.reduce((sum, { size }) => sum + size, 0) > 1;
+  const raw = route.termination === 'passthrough';
 
-  const serverWeight = ({ weight, endpoints }: Share): number => {
+  const serverWeight = ({ weight, size }: Share): number => {
     if (weight === 0 || !top) return 0;
     if (active.length === 1) return 1;
     // One division of whole numbers, so that rounding never takes an exact result down by one.
-    return Math.max(1, Math.trunc((MAX_WEIGHT * weight * top.endpoints.length) / (top.weight * endpoints.length)));
+    return Math.max(1, Math.trunc((MAX_WEIGHT * weight * top.size) / (top.weight * size)));
   };
-  return shares.flatMap((share) =>
-    share.endpoints.map(({ id, address, port, http2, idled }) => ({
-      name: md5(id),
-      address,
-      port,
-      weight: serverWeight(share),
-      http2,
-      checked: checked && !idled,
-    })),
-  );
+  const servers: Server[] = [];
+  for (const share of shares) {
+    const { service, drains } = share;
+    const trust = trustIn(service, route);
+    for (const { id, pod, address, port, http2, terminating, idled } of share.endpoints) {
+      const weight = terminating && drains ? 0 : serverWeight(share);
+      // Only a cookie leads to a server of weight 0.
+      if (raw && weight === 0) continue;
+      const name = cookieHash(id);
+      servers.push({
+        name,
+        service,
+        pod,
+        address,
+        port,
+        weight,
+        http2: http2 && !raw && !trust,
+        checked: checked && !idled,
+        trust,
+      });
+    }
+  }
+  // A copy has no room to grow, which for one server is most of the list's memory.
+  return servers.length > 0 ? servers.slice() : NONE;
 }
 
-/** Undefined for a route that takes no part in matching. */
+/** Undefined for a route that no request can match. */
 export function serveRoute(
   route: RouteModel,
   serviceNamed: (name: string) => ServiceEndpoints,
 ): ServedRoute | undefined {
-  if (route.http === 'ignore' || !isRequestPath(route.path)) return undefined;
-  const weights = new Map<string, number>();
-  if (route.http === 'forward' && !route.unservable) {
-    for (const { service, weight } of route.backends) weights.set(service, weight + (weights.get(service) ?? 0));
-  }
-  const shares = [...weights].map(([service, weight]) => ({
-    weight,
-    endpoints: matchingEndpoints(serviceNamed(service), route.targetPort),
-  }));
+  const { namespace, name, path, match, termination, http, notFound, certificate, age, traffic } = route;
+  if (!isRequestPath(path)) return undefined;
+  const presents = certificate && { certificate, age };
+  const servers = serversOf(route, sharesOf(route, serviceNamed));
   return {
+    namespace,
+    name,
     host: claimedHost(route),
-    path: route.path,
-    balance: shares.filter(({ weight }) => weight > 0).length > 1 ? 'roundrobin' : 'random',
-    cookieName: md5(` ${route.namespace}:${route.name}`),
-    servers: serversOf(shares),
+    path,
+    match,
+    termination,
+    http,
+    notFound,
+    presents,
+    traffic,
+    servers,
   };
 }

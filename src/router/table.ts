@@ -1,160 +1,187 @@
 /** The router's desired state. Objects go in one at a time, and `settle` works out only the routes that they touch. */
-import { isDeepStrictEqual } from 'node:util';
-import type { Problem } from '../api/problem.ts';
-import type { Route } from '../api/route.ts';
 import { screen } from './admission.ts';
+import { ageOf, risingRanks } from './ages.ts';
 import { Claims } from './claims.ts';
-import { resolveService, serviceKeyOf, type ServiceEndpoints } from './endpoints.ts';
-import { modelOfRoute } from './from-route.ts';
-import { Grouped } from './grouped.ts';
-import type { Age, Refusal, RouteModel, ServedRoute } from './model.ts';
-import { keyOf, type BackendObject, type RouterObject } from './objects.ts';
-import { serveRoute } from './serve.ts';
-import type { RouterSettings } from './settings.ts';
-import { warningsOf } from './warnings.ts';
+import { addChanges, restated, verdictOn, type Court } from './judge.ts';
+import { Keyring } from './keyring.ts';
+import { Membership } from './membership.ts';
+import { compareAges, type Age, type Authority, type Refusal, type RouteModel, type ServedRoute } from './model.ts';
+import { isRouteSource, keyOf, type RouterObject, type RouteSource } from './objects.ts';
+import { ProxyRefusals } from './proxy-refusals.ts';
+import { Services } from './services.ts';
+import type { AdmissionPolicy, RouterSettings } from './settings.ts';
+import { asksTheSame, DESTINATION_CA, Sources } from './sources/sources.ts';
+import type { Settlement, Transition, Verdict } from './verdict.ts';
 
-/** What became of one route. */
-export interface Outcome {
-  readonly object: Route;
-  readonly model: RouteModel;
-  /** Absent when it is admitted. */
-  readonly refusal: Refusal | undefined;
-  readonly served: ServedRoute | undefined;
-  readonly warnings: readonly Problem[];
-}
+export type TableSettings = Pick<RouterSettings, 'policy' | 'shard' | 'defaults' | 'allowLoopbackEndpoints'>;
 
-/** `before` is absent for a new route, and `after` for a removed one. They may be alike. */
-export interface Transition {
-  readonly key: string;
-  readonly before: Outcome | undefined;
-  readonly after: Outcome | undefined;
-}
-
-interface Entry {
-  readonly object: Route;
-  readonly model: RouteModel;
-  readonly screening: Refusal | undefined;
-}
-
-type TableSettings = Pick<RouterSettings, 'policy' | 'allowLoopbackEndpoints'>;
+/** How much of an object's verdict must be worked out again. Each includes the ones before it. */
+const REDO = { nothing: 0, verdict: 1, reading: 2 } as const;
+type Redo = (typeof REDO)[keyof typeof REDO];
 
 export class RouteTable {
-  readonly #settings: TableSettings;
-  readonly #claims: Claims;
-  readonly #routes = new Map<string, Entry>();
-  readonly #backends = new Map<string, BackendObject>();
-  readonly #routesByService = new Grouped<RouteModel>();
-  readonly #backendsByService = new Grouped<BackendObject>();
-  readonly #outcomes = new Map<string, Outcome>();
-  readonly #touchedRoutes = new Set<string>();
+  readonly #policy: AdmissionPolicy;
+  readonly #membership: Membership;
+  readonly #keyring: Keyring;
+  readonly #services: Services;
+  readonly #sources: Sources;
+  readonly #claims: Claims<RouteModel>;
+  readonly #proxyRefusals = new ProxyRefusals();
+  readonly #verdicts = new Map<string, Verdict>();
+  readonly #touched = new Map<string, Redo>();
   readonly #touchedServices = new Set<string>();
 
-  constructor(settings: TableSettings) {
-    this.#settings = settings;
-    this.#claims = new Claims(settings.policy);
+  constructor({ policy, shard, defaults, allowLoopbackEndpoints }: TableSettings) {
+    this.#policy = policy;
+    this.#membership = new Membership(shard);
+    this.#keyring = new Keyring(policy.extendedValidation);
+    this.#services = new Services(allowLoopbackEndpoints);
+    this.#sources = new Sources(this.#membership, { policy, defaults, keyring: this.#keyring });
+    this.#claims = new Claims(policy);
   }
 
-  /** Adds an object, or replaces the one with its key. Only a route's age matters. */
-  upsert(object: RouterObject, age: Age): void {
+  /** Whether an object is in the shard and of our class, by the Namespaces and IngressClasses given so far. */
+  owns(object: RouteSource): boolean {
+    return this.#membership.owns(object);
+  }
+
+  /** Adds an object, or replaces the one with its key. Its metadata gives its age. */
+  upsert(object: RouterObject): void {
     const key = keyOf(object);
-    if (object.kind === 'Route') {
-      const old = this.#routes.get(key);
-      if (isDeepStrictEqual(old?.model.age, age) && isDeepStrictEqual(old?.object, object)) return;
-      const model = modelOfRoute(object, age, this.#settings.policy);
-      this.#setRoute(key, { object, model, screening: screen(model, this.#settings.policy) });
-    } else if (!isDeepStrictEqual(this.#backends.get(key), object)) {
-      this.#setBackend(key, object);
+    switch (object.kind) {
+      case 'Route':
+      case 'Ingress':
+        this.#setSource(key, object, ageOf(object.metadata));
+        return this.#touch([key], REDO.nothing);
+      case 'Secret':
+        return this.#follow(key, this.#keyring.setSecret(key, object));
+      case 'Namespace':
+      case 'IngressClass':
+        return this.#follow(key, this.#membership.set(key, object));
+      default:
+        for (const service of this.#services.set(key, object)) this.#touchedServices.add(service);
     }
   }
 
   /** `key` is the object's `keyOf`. */
   remove(key: string): void {
-    if (this.#routes.has(key)) this.#setRoute(key, undefined);
-    else this.#setBackend(key, undefined);
+    if (/^(?:Route|Ingress) /.test(key)) return this.#dropSource(key);
+    this.#follow(key, this.#keyring.setSecret(key, undefined) || this.#membership.set(key, undefined));
+    for (const service of this.#services.set(key, undefined)) this.#touchedServices.add(service);
   }
 
-  /** Makes `objects` the whole state. The first route is the oldest, and of two objects with one key the first holds. */
+  /**
+   * Makes `objects` the whole state. The first route is the oldest, and of two objects with one key the first holds.
+   * An object that asks for what it did before yields no transition.
+   */
   replaceAll(objects: readonly RouterObject[]): void {
     const keys = new Set<string>();
-    let routes = 0;
+    const sources: [string, RouteSource][] = [];
     for (const object of objects) {
       const key = keyOf(object);
       if (keys.has(key)) continue;
       keys.add(key);
-      this.upsert(object, { created: object.kind === 'Route' ? routes++ : 0, uid: '' });
+      if (isRouteSource(object)) sources.push([key, object]);
+      else this.upsert(object);
     }
-    for (const key of [...this.#routes.keys(), ...this.#backends.keys()]) if (!keys.has(key)) this.remove(key);
+    const ranks = risingRanks(sources.map(([key]) => this.#sources.get(key)?.age.created));
+    sources.forEach(([key, object], index) => this.#setSource(key, object, { created: ranks[index] ?? 0, uid: '' }));
+    for (const store of [this.#sources, this.#services, this.#keyring, this.#membership]) {
+      for (const key of store.keys()) if (!keys.has(key)) this.remove(key);
+    }
   }
 
-  /** The routes that the changes since the last call may have affected. */
-  settle(): Transition[] {
-    const touched = this.#touchedRoutes;
-    for (const key of this.#claims.settle()) touched.add(key);
-    for (const service of this.#touchedServices) {
-      for (const key of this.#routesByService.get(service).keys()) touched.add(key);
-    }
-    const resolved = new Map<string, ServiceEndpoints>();
-    const transitions = [...touched].map((key) => {
-      const before = this.#outcomes.get(key);
-      const entry = this.#routes.get(key);
-      const after = entry && this.#outcomeOf(entry, resolved);
-      if (after) this.#outcomes.set(key, after);
-      else this.#outcomes.delete(key);
-      return { key, before, after };
-    });
-    touched.clear();
+  /** What verifies the pods of a route that re-encrypts and has no CA of its own. */
+  setDestinationCa(ca: Authority | undefined): void {
+    this.#follow(DESTINATION_CA, ca?.id !== this.#keyring.destinationCa?.id);
+    this.#keyring.destinationCa = ca;
+  }
+
+  /** HAProxy would not load the certificate or CA with this ID, so the routes that use it are refused. */
+  refuseMaterial(id: string, message: string): void {
+    this.#proxyRefusals.addMaterial(id, message);
+  }
+
+  /** HAProxy refused the route's backend. That holds until its object's spec or annotations change. */
+  refuseRoute(routeKey: string, message: string): void {
+    const route = this.#claims.get(routeKey);
+    if (!route) return;
+    this.#proxyRefusals.addRoute(route, message);
+    this.#touch([route.source], REDO.reading);
+  }
+
+  /** What the changes since the last call come to. */
+  settle(): Settlement {
+    this.#touch(
+      this.#proxyRefusals.sweep(() => this.#sources.allRoutes()),
+      REDO.reading,
+    );
+    for (const [key, redo] of this.#touched) if (redo === REDO.reading) this.#readAgain(key);
+    this.#touch(
+      this.#claims.settle().flatMap((key) => this.#claims.get(key)?.source ?? []),
+      REDO.verdict,
+    );
+    for (const service of this.#touchedServices) this.#touch(this.#sources.leadingTo(service), REDO.verdict);
+
+    const court: Court = {
+      services: this.#services.lookup(),
+      refusalOf: (route) => (this.#claims.get(route.key) ? this.#claims.refusalOf(route.key) : this.#faultOf(route)),
+    };
+    const transitions = Array.from(this.#touched, ([key, redo]) => this.#transitionOf(key, redo, court));
+    const changes = new Map<string, ServedRoute | undefined>();
+    for (const transition of transitions) addChanges(transition, changes);
+    this.#touched.clear();
     this.#touchedServices.clear();
-    return transitions;
+    return { transitions, changes };
   }
 
-  #setRoute(key: string, entry: Entry | undefined): void {
-    const servicesOf = ({ namespace, backends }: RouteModel): string[] =>
-      backends.map(({ service }) => `${namespace}/${service}`);
-    const old = this.#routes.get(key);
-    if (old) for (const service of servicesOf(old.model)) this.#routesByService.delete(service, key);
-    if (entry) {
-      this.#routes.set(key, entry);
-      for (const service of servicesOf(entry.model)) this.#routesByService.set(service, key, entry.model);
-    } else {
-      this.#routes.delete(key);
-    }
-    this.#claims.set(key, entry?.screening ? undefined : entry?.model);
-    this.#touchedRoutes.add(key);
+  #touch(keys: Iterable<string>, redo: Redo): void {
+    for (const key of keys) if (redo > (this.#touched.get(key) ?? -1)) this.#touched.set(key, redo);
   }
 
-  #setBackend(key: string, object: BackendObject | undefined): void {
-    const old = this.#backends.get(key);
-    if (old) {
-      this.#backends.delete(key);
-      this.#backendsByService.delete(serviceKeyOf(old), key);
-      this.#touchedServices.add(serviceKeyOf(old));
-    }
-    if (object) {
-      this.#backends.set(key, object);
-      this.#backendsByService.set(serviceKeyOf(object), key, object);
-      this.#touchedServices.add(serviceKeyOf(object));
-    }
+  #follow(dependency: string, changed: boolean): void {
+    if (changed) this.#touch(this.#sources.dependingOn(dependency), REDO.reading);
   }
 
-  /** `resolved` lets the routes that share a Service resolve it once. */
-  #outcomeOf({ object, model, screening }: Entry, resolved: Map<string, ServiceEndpoints>): Outcome {
-    const lost = screening ?? this.#claims.refusalOf(model.key);
-    if (lost) return { object, model, refusal: lost, served: undefined, warnings: [] };
+  #setSource(key: string, object: RouteSource, age: Age): void {
+    const old = this.#sources.get(key);
+    if (!this.#membership.selects(object)) return old && this.#dropSource(key);
+    const same = old && asksTheSame(old.object, object);
+    const sameAge = old && compareAges(old.age, age) === 0;
+    this.#sources.set(key, { key, object, age: sameAge ? old.age : age });
+    if (!same || old.age.uid !== age.uid) this.#proxyRefusals.pardon(key);
+    if (!same || !sameAge) this.#touch([key], REDO.reading);
+  }
 
-    const serviceNamed = (name: string): ServiceEndpoints => {
-      const key = `${model.namespace}/${name}`;
-      const service =
-        resolved.get(key) ??
-        resolveService(name, [...this.#backendsByService.get(key).values()], this.#settings.allowLoopbackEndpoints);
-      resolved.set(key, service);
-      return service;
-    };
-    return {
-      object,
-      model,
-      refusal: model.unservable,
-      served: serveRoute(model, serviceNamed),
-      warnings: model.unservable ? [] : warningsOf(object, model, serviceNamed),
-    };
+  #dropSource(key: string): void {
+    this.#sources.set(key, undefined);
+    this.#proxyRefusals.pardon(key);
+    this.#touch([key], REDO.reading);
+  }
+
+  /** What keeps a route from making a claim at all. */
+  #faultOf(route: RouteModel): Refusal | undefined {
+    const { refusal } = route;
+    if (refusal && refusal.about !== 'tls') return refusal;
+    return screen(route, this.#policy) ?? refusal ?? this.#proxyRefusals.of(route);
+  }
+
+  #readAgain(key: string): void {
+    const { before, after } = this.#sources.read(key);
+    const kept = before.length > 0 ? new Set(after.map((route) => route.key)) : undefined;
+    for (const route of before) if (!kept?.has(route.key)) this.#claims.set(route.key, undefined);
+    for (const route of after) this.#claims.set(route.key, this.#faultOf(route) ? undefined : route);
+  }
+
+  #transitionOf(key: string, redo: Redo, court: Court): Transition {
+    const [source, reading, before] = [this.#sources.get(key), this.#sources.readingOf(key), this.#verdicts.get(key)];
+    if (!source || !reading) {
+      this.#verdicts.delete(key);
+      return { key, before, after: undefined };
+    }
+    const after =
+      before && redo === REDO.nothing ? restated(before, source.object) : verdictOn(source, reading, before, court);
+    this.#verdicts.set(key, after);
+    return { key, before, after };
   }
 }

@@ -1,5 +1,6 @@
 /** The agent's input: an ipruler config. */
 import { InvalidInput } from '../../manifests/diagnostic.ts';
+import { isSharedKind } from '../../manifests/kinds.ts';
 import { combine, type Manifests } from '../../manifests/parse.ts';
 import { parseAside } from '../../manifests/parse-aside.ts';
 
@@ -7,7 +8,10 @@ const POSTED = 'request';
 
 export function requireIpruler(manifests: Manifests): Manifests {
   const message = 'the agent takes only an ipruler config in this mode: fairlead run takes the other kinds';
-  const strangers = manifests.resources.filter(({ kind }) => kind !== 'IprulerConfig');
+  const hasConfig = manifests.resources.some(({ kind }) => kind === 'IprulerConfig');
+  const strangers = manifests.resources.filter(
+    ({ kind }) => kind !== 'IprulerConfig' && !(hasConfig && isSharedKind(kind)),
+  );
   if (strangers.length === 0) return manifests;
   throw new InvalidInput(manifests.withProblems(strangers.map((object) => ({ object, path: ['kind'], message }))));
 }

@@ -1,0 +1,92 @@
+/** Which Routes and Ingresses are this router's: those in its shard, and of its class. */
+import { classOf, isOurClass, type IngressClass } from '../api/ingress.ts';
+import type { Namespace } from '../api/namespace.ts';
+import { keyOf, namespaceOf, type RouterObject, type RouteSource } from './objects.ts';
+import type { Shard } from './settings.ts';
+import { parseFieldSelector, parseLabelSelector, type Selector } from './shard.ts';
+
+const NAME_LABEL = 'kubernetes.io/metadata.name';
+
+function fieldsOf(object: RouteSource): Record<string, string | undefined> {
+  const names = { 'metadata.name': object.metadata.name, 'metadata.namespace': namespaceOf(object.metadata) };
+  if (object.kind === 'Ingress') return names;
+  if ('malformed' in object) return { ...names, 'spec.host': object.host };
+  return {
+    ...names,
+    'spec.host': object.spec.host,
+    'spec.path': object.spec.path,
+    'spec.to.name': object.spec.to.name,
+  };
+}
+
+function namespaceKeyOf({ metadata }: RouteSource): string {
+  return keyOf({ kind: 'Namespace', metadata: { name: namespaceOf(metadata) } });
+}
+
+function classKeyOf(object: RouteSource): string | undefined {
+  const name = object.kind === 'Ingress' && classOf(object);
+  return name ? keyOf({ kind: 'IngressClass', metadata: { name } }) : undefined;
+}
+
+export class Membership {
+  readonly #namespace: string;
+  readonly #labels: Selector;
+  readonly #fields: Selector | undefined;
+  readonly #namespaceLabels: Selector | undefined;
+  /** By key, whether each Namespace and IngressClass lets its objects in. */
+  readonly #open = new Map<string, boolean>();
+
+  constructor({ namespace, labels, fields, namespaceLabels }: Shard) {
+    this.#namespace = namespace;
+    this.#labels = parseLabelSelector(labels);
+    this.#fields = fields ? parseFieldSelector(fields) : undefined;
+    this.#namespaceLabels = namespaceLabels ? parseLabelSelector(namespaceLabels) : undefined;
+  }
+
+  /** Adds, replaces or removes one. It tells whether that may have moved any object. */
+  set(key: string, object: Namespace | IngressClass | undefined): boolean {
+    if (!object) return this.#open.delete(key);
+    const { name, labels } = object.metadata;
+    const open =
+      object.kind === 'IngressClass' ? isOurClass(object) : this.#namespaceLabels?.({ ...labels, [NAME_LABEL]: name });
+    if (open === undefined || open === this.#open.get(key)) return false;
+    this.#open.set(key, open);
+    return true;
+  }
+
+  keys(): Iterable<string> {
+    return this.#open.keys();
+  }
+
+  /** Whether the object itself has what it takes. If not, no other object can let it in. */
+  selects(object: RouteSource): boolean {
+    if (this.#namespace && this.#namespace !== namespaceOf(object.metadata)) return false;
+    return this.#labels(object.metadata.labels ?? {}) && (this.#fields?.(fieldsOf(object)) ?? true);
+  }
+
+  /** The keys of the other objects that have a say. */
+  decidersOf(object: RouteSource): string[] {
+    const classKey = classKeyOf(object);
+    return [...(classKey ? [classKey] : []), ...(this.#namespaceLabels ? [namespaceKeyOf(object)] : [])];
+  }
+
+  inShard(object: RouteSource): boolean {
+    if (!this.selects(object)) return false;
+    if (!this.#namespaceLabels) return true;
+    const bare = { [NAME_LABEL]: namespaceOf(object.metadata) };
+    return this.#open.get(namespaceKeyOf(object)) ?? this.#namespaceLabels(bare);
+  }
+
+  owns(object: RouteSource): boolean {
+    const classKey = classKeyOf(object);
+    return (classKey === undefined || this.#open.get(classKey) === true) && this.inShard(object);
+  }
+}
+
+export function membershipAmong(objects: readonly RouterObject[], shard: Shard): Membership {
+  const membership = new Membership(shard);
+  for (const object of objects) {
+    if (object.kind === 'Namespace' || object.kind === 'IngressClass') membership.set(keyOf(object), object);
+  }
+  return membership;
+}

@@ -1,0 +1,1 @@
+export { secretsOf } from '../api/references.ts';

@@ -1,0 +1,46 @@
+/** The Services that routes lead to, each with its endpoints. */
+import { isDeepStrictEqual } from 'node:util';
+import { listingOf, resolveService, type Listing, type ServiceEndpoints } from './endpoints.ts';
+import { Grouped } from './grouped.ts';
+import type { BackendObject } from './objects.ts';
+
+export type ServiceLookup = (namespace: string, name: string) => ServiceEndpoints;
+
+export class Services {
+  readonly #allowLoopback: boolean;
+  readonly #listings = new Map<string, Listing>();
+  readonly #byService = new Grouped<Listing>();
+
+  constructor(allowLoopback: boolean) {
+    this.#allowLoopback = allowLoopback;
+  }
+
+  /** Adds, replaces or removes an object, and gives `namespace/name` of each Service that this changes. */
+  set(key: string, object: BackendObject | undefined): string[] {
+    const [old, listing] = [this.#listings.get(key), object && listingOf(object)];
+    if (old && isDeepStrictEqual(old, listing)) return [];
+    if (old) this.#byService.delete(old.service, key);
+    if (listing) {
+      this.#listings.set(key, listing);
+      this.#byService.set(listing.service, key, listing);
+    } else {
+      this.#listings.delete(key);
+    }
+    return [old, listing].flatMap((each) => each?.service ?? []);
+  }
+
+  keys(): Iterable<string> {
+    return this.#listings.keys();
+  }
+
+  /** It resolves each Service once, and so is good until the next `set`. */
+  lookup(): ServiceLookup {
+    const resolved = new Map<string, ServiceEndpoints>();
+    return (namespace, name) => {
+      const key = `${namespace}/${name}`;
+      const service = resolved.get(key) ?? resolveService(name, this.#byService.get(key), this.#allowLoopback);
+      resolved.set(key, service);
+      return service;
+    };
+  }
+}
