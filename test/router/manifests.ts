@@ -87,3 +87,12 @@ export function ingress(id: string, rules: object[], spec: object = {}, annotati
 export function ingressClass(name: string, controller = 'fairlead.io/router') {
   return { apiVersion: 'networking.k8s.io/v1', kind: 'IngressClass', metadata: { name }, spec: { controller } };
 }
+
+/** A Route's `spec` with header actions. A name with a value is set, and a name alone is deleted. */
+export function actions(request: string[][], response: string[][] = []) {
+  const action = ([name, value]: string[]) => ({
+    name,
+    action: value === undefined ? { type: 'Delete' } : { type: 'Set', set: { value } },
+  });
+  return { httpHeaders: { actions: { request: request.map(action), response: response.map(action) } } };
+}

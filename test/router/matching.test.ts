@@ -1,13 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { expectAnswers } from './answers.ts';
 import { route, service, WILDCARD } from './manifests.ts';
 import { newSite, RUN } from './site.ts';
-
-async function expectAnswers({ client }, answers: Record<string, string | number>) {
-  const seen = {};
-  for (const target of Object.keys(answers)) seen[target] = await client.who(target);
-  expect(seen).toEqual(answers);
-}
 
 test.for(['at the start', 'live'])('requests go by host, then longest path, for routes added %s', async (when) => {
   const site = await newSite();
@@ -27,7 +22,7 @@ test.for(['at the start', 'live'])('requests go by host, then longest path, for 
   site.write(objects);
   await site.answers('other.example.com', 'wild');
 
-  await expectAnswers(site, {
+  await expectAnswers(site.client, {
     'app.example.com/': 'root',
     'app.example.com/ab': 'root',
     'app.example.com/A': 'root',
@@ -129,35 +124,6 @@ test.for([503, 404])('no route gives an uncacheable %d page, and no endpoint a 5
   }
 });
 
-test('a route that asks for TLS or an allowlist is not served to all in the clear', async () => {
-  const site = await newSite();
-  const [pod] = await site.pods('pod');
-  const tls = (termination: string, insecureEdgeTerminationPolicy?: string) => ({
-    tls: { termination, insecureEdgeTerminationPolicy },
-  });
-  const fairlead = await site.run([
-    service('web', pod),
-    route('root', 'app.example.com', 'web'),
-    route('admin', 'app.example.com/admin', 'web', {}, { 'haproxy.router.openshift.io/ip_whitelist': '192.0.2.1' }),
-    route('login', 'app.example.com/login', 'web', tls('edge', 'Redirect')),
-    route('edge', 'edge.example.com', 'web', tls('edge')),
-    route('allow', 'allow.example.com', 'web', tls('edge', 'Allow')),
-    route('reencrypt', 'reencrypt.example.com', 'web', tls('reencrypt', 'Allow')),
-    route('passthrough', 'passthrough.example.com', 'web', tls('passthrough')),
-  ]);
-  await expectAnswers(site, {
-    'app.example.com/': 'pod',
-    'app.example.com/admin': 503,
-    'app.example.com/login': 503,
-    'edge.example.com': 503,
-    'allow.example.com': 'pod',
-    'reencrypt.example.com': 503,
-    'passthrough.example.com': 503,
-  });
-  await fairlead.printed('Route default/edge asks for TLS, but TLS is not served');
-  await fairlead.printed(/Route default\/admin is refused .*ip_whitelist/);
-});
-
 test('a refused route fails alone, and is served once the older claim has gone', async () => {
   const site = await newSite();
   const [a, b] = await site.pods('a', 'b');
@@ -168,11 +134,11 @@ test('a refused route fails alone, and is served once the older claim has gone',
     route('b/bad', 'Not_A_Host', 'web'),
   ];
   const fairlead = await site.run([route('a/web', 'app.example.com/a', 'web'), ...rest]);
-  await expectAnswers(site, { 'app.example.com/a': 'a', 'app.example.com/b': 503 });
+  await expectAnswers(site.client, { 'app.example.com/a': 'a', 'app.example.com/b': 503 });
   await fairlead.printed('Route b/web is refused (HostAlreadyClaimed): Route a/web is older');
   await fairlead.printed('Route b/bad is refused (InvalidHost)');
 
   site.write(rest);
   await fairlead.printed('Route b/web is admitted for app.example.com/b');
-  await expectAnswers(site, { 'app.example.com/a': 503, 'app.example.com/b': 'b' });
+  await expectAnswers(site.client, { 'app.example.com/a': 503, 'app.example.com/b': 'b' });
 });

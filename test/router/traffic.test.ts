@@ -4,19 +4,11 @@ import type { AddressInfo } from 'node:net';
 import { expect, test } from 'vitest';
 import { Client } from '../lab/client.ts';
 import { startEcho } from '../lab/echo.ts';
+import { tally } from './answers.ts';
 import { route, service, slice } from './manifests.ts';
 import { newSite } from './site.ts';
 
 const md5 = (text: string) => createHash('md5').update(text).digest('hex');
-
-async function tally(client: Client, target: string, requests: number, headers = {}) {
-  const counts: Record<string, number> = {};
-  for (let i = 0; i < requests; i++) {
-    const who = await client.who(target, headers);
-    counts[who] = (counts[who] ?? 0) + 1;
-  }
-  return counts;
-}
 
 test('the pod learns who asked, over IPv4 and IPv6, and never sees headers that only a proxy may set', async () => {
   const site = await newSite();
