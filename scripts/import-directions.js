@@ -2,7 +2,7 @@
 import path from 'node:path';
 
 const SOURCE = path.resolve(import.meta.dirname, '../src');
-const OPEN = ['api', 'manifests', 'reconcile', 'telemetry'];
+const OPEN = ['api', 'manifests', 'pki', 'reconcile', 'telemetry'];
 
 /** What each folder may import besides itself. An entry is a folder, or a part of one. */
 const MAY_IMPORT = {
@@ -10,6 +10,7 @@ const MAY_IMPORT = {
   gotemplate: [],
   haproxy: [],
   netlink: [],
+  pki: [],
   telemetry: [],
   manifests: OPEN,
   reconcile: OPEN,

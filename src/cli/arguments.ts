@@ -4,8 +4,8 @@ import { formatIp, parseIp, parsePrefix, type Prefix } from '../api/ip.ts';
 import { PROTOCOLS } from '../netlink/entries.ts';
 import { nameIn } from '../node/describe.ts';
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const MAX_TIMER_MS = 2 ** 31 - 1;
+const UNIT_MS = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
@@ -14,8 +14,10 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
   };
 }
 
-export function duration(text: string): number {
-  const parts = [...text.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h)/gy)];
+/** Go's format, in milliseconds. */
+export function duration(written: string): number {
+  const text = written.trim().replace(/^0$/, '0s');
+  const parts = [...text.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy)];
   const ms = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS], 0);
   if (parts.length > 0 && parts.map(([part]) => part).join('') === text && ms <= MAX_TIMER_MS) return Math.round(ms);
   throw new InvalidArgumentError('It must be a time with a unit, such as 30s, 5m or 1m30s, of at most 596h.');
@@ -81,7 +83,7 @@ export function truth(text: string): boolean {
 }
 
 /** One of some words, in any letter case. */
-export function wordOf<Word extends string>(words: readonly Word[]): (text: string) => Word {
+export function wordOf<const Word extends string>(words: readonly Word[]): (text: string) => Word {
   return (text) => {
     const word = words.find((each) => each.toLowerCase() === text.trim().toLowerCase());
     if (word === undefined) throw new InvalidArgumentError(`It must be one of ${words.join(', ')}.`);

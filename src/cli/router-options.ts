@@ -1,90 +1,125 @@
-/** The router's flags. */
+/** The router's flags and variables, as commands use them. */
 import path from 'node:path';
-import { Option, type Command } from 'commander';
-import { DEFAULT_SETTINGS, type AdmissionPolicy, type RouterSettings } from '../router/settings.ts';
-import { duration, ipAddress, listOf, notEmpty, wholeNumber } from './arguments.ts';
+import type { Command } from 'commander';
+import { DEFAULT_SETTINGS, type RouterSettings } from '../router/settings.ts';
+import type { Logger } from '../telemetry/log.ts';
+import { addFlags, Given, type Setting } from './router-flags/given.ts';
+import { IGNORED } from './router-flags/ignored.ts';
+import { portsOf } from './router-flags/ports.ts';
+import { accessLogOf, buffersOf, httpOf, materialsOf, timeoutsOf, tlsOf } from './router-flags/proxying.ts';
+import { tableSettingsOf, type TableSettings } from './router-flags/routing.ts';
+import { ADMISSION, CLUSTER, HTTP, LOGS, PROCESS, ROUTE_DEFAULTS, STATS, TIMEOUTS, TLS } from './router-flags/table.ts';
 
 export interface AdmissionFlags {
-  readonly allowWildcardRoutes?: boolean;
-  readonly disableNamespaceOwnershipCheck?: boolean;
-  readonly allowedDomains?: readonly string[];
-  readonly deniedDomains?: readonly string[];
-  readonly routerDomain?: string;
-  readonly hostnameTemplate?: string;
+  readonly tableSettings: TableSettings;
 }
 
-export interface RouterFlags extends AdmissionFlags {
-  readonly bindAddress?: readonly string[];
-  readonly httpPort: number;
-  readonly haproxy: string;
-  readonly noRouteStatus: string;
-  readonly drainTimeout: number;
+export interface RouterFlags {
+  readonly router: { readonly settings: Omit<RouterSettings, 'workDir'>; readonly warnings: readonly string[] };
+  readonly updateStatus: boolean;
+  readonly watchEndpoints: boolean;
+  /** In milliseconds. */
+  readonly resyncInterval: number;
+  /** An absolute path. */
+  readonly workingDir: string | undefined;
+}
+
+/** By their heading in `--help`. */
+type Groups = Readonly<Record<string, readonly Setting[]>>;
+
+const SHUTDOWN_DELAY_MS = 45_000;
+const RESYNC_MS = 1_800_000;
+
+const ROUTING: Groups = { 'Which routes are served:': Object.values({ ...ADMISSION, ...ROUTE_DEFAULTS }) };
+const SERVING: Groups = {
+  'Router:': [PROCESS, TIMEOUTS, HTTP, LOGS].flatMap((group) => Object.values<Setting>(group)).concat(IGNORED),
+  'TLS:': Object.values(TLS),
+  ...ROUTING,
+  "The router's health and metrics:": Object.values(STATS),
+};
+
+/** Each setting, and the one without which it does nothing. */
+const DEPENDENT: readonly (readonly [Setting, Setting])[] = [
+  [TLS.clientCa, TLS.clientCertificates],
+  [TLS.clientCrl, TLS.clientCertificates],
+  [TLS.clientSubject, TLS.clientCertificates],
+  [HTTP.compressedTypes, HTTP.compression],
+  [HTTP.uniqueIdFormat, HTTP.uniqueIdHeader],
+  [LOGS.format, LOGS.address],
+];
+
+/** Bad values end the command before its action, which finds what `read` made of them among its flags. */
+function addGroups(command: Command, groups: Groups, read: (given: Given) => AdmissionFlags | RouterFlags): void {
+  for (const [heading, settings] of Object.entries(groups)) addFlags(command.optionsGroup(heading), settings);
+  // With a wider column of flags, commander stops wrapping the descriptions.
+  command.configureHelp({ optionTerm: ({ flags }) => flags.replace(' [bool]', '') });
+  command.optionsGroup('Options:').hook('preAction', () => {
+    const given = new Given(Object.values(groups).flat(), command.opts(), process.env);
+    for (const [name, value] of Object.entries(read(given))) command.setOptionValue(name, value);
+  });
+}
+
+function warningsOf(given: Given): string[] {
+  const ignored = IGNORED.filter((setting) => given.has(setting));
+  const idle = DEPENDENT.filter(([setting, needed]) => given.has(setting) && !given.has(needed));
+  return [
+    ...ignored.map((setting) => `${given.nameOf(setting)} has no effect: ${setting.reason}`),
+    ...idle.map(([setting, needed]) => `${given.nameOf(setting)} has no effect without ${given.nameOf(needed)}`),
+  ];
+}
+
+function settingsOf(given: Given, fromFiles: boolean): Omit<RouterSettings, 'workDir'> {
+  const noRouteStatus = given.get(PROCESS.noRouteStatus) ?? (given.has(HTTP.errorPage404) ? '404' : '503');
+  return {
+    ...tableSettingsOf(given, fromFiles),
+    ...portsOf(given, fromFiles),
+    ...buffersOf(given),
+    name: given.get(CLUSTER.name) ?? DEFAULT_SETTINGS.name,
+    canonicalHostname: given.get(CLUSTER.canonicalHostname) ?? '',
+    proxyProtocol: given.get(PROCESS.proxyProtocol) ?? false,
+    haproxyBinary: given.get(PROCESS.haproxy) ?? DEFAULT_SETTINGS.haproxyBinary,
+    threads: given.get(PROCESS.threads),
+    maxConnections: given.get(PROCESS.maxConnections) ?? DEFAULT_SETTINGS.maxConnections,
+    noRouteStatus: noRouteStatus === '404' ? 404 : 503,
+    shutdownDelayMs: given.get(PROCESS.shutdownDelay) ?? (fromFiles ? 0 : SHUTDOWN_DELAY_MS),
+    drainTimeoutMs: given.get(PROCESS.drainTimeout) ?? DEFAULT_SETTINGS.drainTimeoutMs,
+    hardStopAfterMs: given.get(PROCESS.hardStopAfter) || undefined,
+    timeouts: timeoutsOf(given),
+    http: httpOf(given),
+    tls: tlsOf(given),
+    materials: materialsOf(given, fromFiles),
+    accessLog: accessLogOf(given),
+  };
 }
 
 export function addAdmissionFlags(command: Command): void {
-  const domains = listOf((text) => text.toLowerCase());
-  command
-    .optionsGroup('Which Routes are admitted:')
-    .option('--allow-wildcard-routes', 'admit Routes with wildcardPolicy: Subdomain')
-    .option('--disable-namespace-ownership-check', 'let several namespaces share a host')
-    .option('--allowed-domains <list>', 'admit only hosts in these domains', domains)
-    .option('--denied-domains <list>', 'refuse hosts in these domains', domains)
-    .option('--router-domain <domain>', "the domain that follows a Route's subdomain")
-    .option('--hostname-template <template>', 'the host of a Route without one: ${name}-${namespace}.example.com')
-    .optionsGroup('Options:');
+  addGroups(command, ROUTING, (given) => ({ tableSettings: tableSettingsOf(given, true) }));
 }
 
-export function addRouterFlags(command: Command): void {
-  const noRoute = new Option('--no-route-status <code>', 'the answer when no Route matches').choices(['503', '404']);
-  // Commander reads a leading "no-" as the negation of another flag.
-  noRoute.negate = false;
-  command
-    .optionsGroup('Router:')
-    .option('--bind-address <address>', 'listen on this address; repeat it for more (default: all)', listOf(ipAddress))
-    .option('--http-port <port>', 'the port for HTTP', wholeNumber(1, 65535), DEFAULT_SETTINGS.httpPort)
-    .addOption(noRoute.default(String(DEFAULT_SETTINGS.noRouteStatus)))
-    .addOption(
-      new Option('--drain-timeout <time>', 'how long a stop waits for requests in flight')
-        .argParser(duration)
-        .default(DEFAULT_SETTINGS.drainTimeoutMs, `${DEFAULT_SETTINGS.drainTimeoutMs / 1000}s`),
-    )
-    .addOption(
-      new Option('--haproxy <path>', 'the HAProxy to run')
-        .env('FAIRLEAD_HAPROXY')
-        .argParser(notEmpty)
-        .default(DEFAULT_SETTINGS.haproxyBinary),
-    );
-  addAdmissionFlags(command);
+export function tableSettings(flags: AdmissionFlags): TableSettings {
+  return flags.tableSettings;
 }
 
-export function admissionPolicy(flags: AdmissionFlags): AdmissionPolicy {
-  const {
-    allowWildcardRoutes = false,
-    allowedDomains = [],
-    deniedDomains = [],
-    routerDomain = '',
-    hostnameTemplate = '',
-  } = flags;
-  const namespaceOwnershipCheck = !flags.disableNamespaceOwnershipCheck;
-  return {
-    allowWildcardRoutes,
-    namespaceOwnershipCheck,
-    allowedDomains,
-    deniedDomains,
-    routerDomain,
-    hostnameTemplate,
-  };
+export function addRouterFlags(command: Command, name: 'router' | 'run'): void {
+  const groups = name === 'run' ? SERVING : { 'In the cluster:': Object.values(CLUSTER), ...SERVING };
+  addGroups(command, groups, (given): RouterFlags => {
+    const workingDir = given.get(CLUSTER.workingDir);
+    return {
+      router: { settings: settingsOf(given, name === 'run'), warnings: warningsOf(given) },
+      updateStatus: given.get(CLUSTER.updateStatus) ?? true,
+      watchEndpoints: given.get(CLUSTER.watchEndpoints) ?? false,
+      resyncInterval: given.get(CLUSTER.resyncInterval) || RESYNC_MS,
+      workingDir: workingDir ? path.resolve(workingDir) : undefined,
+    };
+  });
+  command.addHelpText(
+    'after',
+    "\nThe router takes all of the OpenShift router's variables: see docs/router-settings.md.",
+  );
 }
 
-export function routerSettings(flags: RouterFlags, ownerFolder: string): RouterSettings {
-  return {
-    ...DEFAULT_SETTINGS,
-    workDir: path.join(ownerFolder, 'router'),
-    bindAddresses: [...new Set(flags.bindAddress)],
-    httpPort: flags.httpPort,
-    haproxyBinary: flags.haproxy,
-    noRouteStatus: flags.noRouteStatus === '404' ? 404 : 503,
-    drainTimeoutMs: flags.drainTimeout,
-    policy: admissionPolicy(flags),
-  };
+/** Logs the warnings, so a command calls it once. */
+export function routerSettings({ router }: RouterFlags, workDir: string, log: Logger): RouterSettings {
+  for (const warning of router.warnings) log.warn(warning);
+  return { ...router.settings, workDir };
 }

@@ -1,33 +1,51 @@
+import path from 'node:path';
 import type { Command } from 'commander';
 import { followManifests } from '../../manifests/follow.ts';
 import type { Manifests } from '../../manifests/parse.ts';
 import { followInput, resume, submitFiles, withDaemon, type Daemon } from '../../node/keeper/daemon.ts';
 import { isHostResource } from '../../node/resolve/declaration.ts';
 import { WorkQueue } from '../../reconcile/queue.ts';
+import type { RouterObject } from '../../router/objects.ts';
 import type { Router } from '../../router/router.ts';
+import type { RouterSettings } from '../../router/settings.ts';
 import { messageOf } from '../../telemetry/errors.ts';
+import type { Logger } from '../../telemetry/log.ts';
 import { addDaemonFlags, daemonOptions, stopOnSignals, type DaemonFlags } from '../daemon.ts';
 import { addChangeFlags, addExamples, addHostFlags, addInputFlags, targetOptions } from '../options.ts';
 import { openHost, type ProposalFlags } from '../proposal.ts';
-import { routerObjects } from '../router-objects.ts';
+import { asksForRoutes, routerObjects } from '../router-objects.ts';
 import { addRouterFlags, routerSettings, type RouterFlags } from '../router-options.ts';
 
 type Flags = ProposalFlags & RouterFlags & DaemonFlags;
 
 const RESYNC_MS = 60_000;
 
+/** A start that fails leaves nothing behind, so that it can be tried again. */
+async function startRouter(settings: RouterSettings, objects: readonly RouterObject[], log: Logger): Promise<Router> {
+  const { Router } = await import('../../router/router.ts');
+  const router = await Router.open({ settings, log });
+  try {
+    await router.replaceAll(objects);
+    await router.start();
+    return router;
+  } catch (error) {
+    await router.stop();
+    throw error;
+  }
+}
+
 async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Manifests>, flags: Flags): Promise<void> {
   const { log, steward, signal } = daemon;
+  const settings = routerSettings(flags, path.join(steward.host.folder, 'router'), log);
   let lastValid = first;
   let router: Router | undefined;
 
-  // HAProxy starts with the first Route, and then stays.
+  // HAProxy starts with the first route, and then stays. Whoever asks for the stats port means to probe it.
   const updateRouter = async (): Promise<void> => {
     const objects = routerObjects(lastValid);
     if (router) await router.replaceAll(objects);
-    else if (objects.some(({ kind }) => kind === 'Route')) {
-      const { startRouter } = await import('../../router/router.ts');
-      router = await startRouter({ settings: routerSettings(flags, steward.host.folder), objects, log });
+    else if (settings.stats || asksForRoutes(objects, settings.shard)) {
+      router = await startRouter(settings, objects, log);
     }
   };
   const queue = new WorkQueue<'router'>({
@@ -36,6 +54,10 @@ async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Mani
     firstRetryMs: 1000,
   });
 
+  // Before the kernel is touched, since bad input changes nothing.
+  if (Object.values(settings.materials).some(Boolean)) {
+    await (await import('../../router/materials.ts')).checkMaterials(settings);
+  }
   await resume(daemon);
   await submitFiles(daemon, first);
   await updateRouter();
@@ -68,14 +90,14 @@ async function run(flags: Flags): Promise<void> {
 
 export function define(command: Command): void {
   command.description(
-    "Routes this host from files: the kernel's routing, and HTTP through HAProxy where there are Routes. " +
-      'It follows edits and repairs drift. Stopping it leaves the routing in the kernel.',
+    "Routes this host from files: the kernel's routing, and HTTP and TLS through HAProxy where there are " +
+      'Routes or Ingresses. It follows edits and repairs drift. Stopping it leaves the routing in the kernel.',
   );
   addInputFlags(command);
   addChangeFlags(command);
   addHostFlags(command);
   addDaemonFlags(command);
-  addRouterFlags(command);
+  addRouterFlags(command, 'run');
   addExamples(command, [
     'sudo fairlead run -f /etc/fairlead --node-label role=edge --probe 192.0.2.1:22',
     'sudo fairlead run -f edge.yaml -f sites/ --bind-address 198.51.100.11',
