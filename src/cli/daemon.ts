@@ -8,9 +8,12 @@ import { addProbeFlag, type ProbeFlags } from './guard-options.ts';
 
 export type DaemonFlags = TelemetryFlags & ProbeFlags;
 
-export interface TelemetryFlags {
+export interface LogFlags {
   readonly logLevel: LogLevel;
   readonly logFormat?: LogFormat;
+}
+
+export interface TelemetryFlags extends LogFlags {
   readonly metricsAddress?: ListenAddress;
 }
 
@@ -30,12 +33,16 @@ export function addDaemonFlags(command: Command): void {
 }
 
 export function addTelemetryFlags(command: Command): void {
+  command.addOption(
+    new Option('--metrics-address <host:port>', 'serve /metrics and /health here')
+      .env('METRICS_ADDRESS_PORT')
+      .argParser(listenAddress),
+  );
+  addLogFlags(command);
+}
+
+export function addLogFlags(command: Command): void {
   command
-    .addOption(
-      new Option('--metrics-address <host:port>', 'serve /metrics and /health here')
-        .env('METRICS_ADDRESS_PORT')
-        .argParser(listenAddress),
-    )
     .addOption(
       new Option('--log-level <level>', LOG_LEVELS.join(', ')).env('LOG_LEVEL').argParser(logLevel).default('info'),
     )
@@ -47,7 +54,7 @@ export function stopOnSignals(stop: AbortController): void {
   for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(name, () => stop.abort());
 }
 
-export function loggerFor({ logLevel: level, logFormat }: TelemetryFlags): Logger {
+export function loggerFor({ logLevel: level, logFormat }: LogFlags): Logger {
   const format = logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
   return createLogger({ level, format, write: (line) => process.stderr.write(line) });
 }

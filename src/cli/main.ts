@@ -27,6 +27,7 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
     summary: "route a node from the cluster's objects or an ipruler config",
     load: () => import('./commands/agent.ts'),
   },
+  router: { summary: "serve a cluster's Routes and Ingresses", load: () => import('./commands/router.ts') },
   controller: { summary: "run the cluster's controllers", load: () => import('./commands/controller.ts') },
   confirm: { summary: 'keep the change that is on trial', load: () => import('./commands/confirm.ts') },
   rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },

@@ -2,10 +2,10 @@
 import { SHOW_FILES, SHOW_INFO, SHOW_STREAMS } from './commands.ts';
 import type { RuntimeSocket } from './runtime.ts';
 
-/** Whether it has stopped listening, and whether any client is connected. Cheap, however many are. */
-export async function readClients(runtime: RuntimeSocket): Promise<{ stopping: boolean; connected: boolean }> {
+/** Whether it has stopped listening, and how many clients are connected. Cheap, however many are. */
+export async function readClients(runtime: RuntimeSocket): Promise<{ stopping: boolean; clients: number }> {
   const [info = ''] = await runtime.run([SHOW_INFO]);
-  return { stopping: /^Stopping: 1$/m.test(info), connected: !/^CurrConns: 0$/m.test(info) };
+  return { stopping: /^Stopping: 1$/m.test(info), clients: Number(/^CurrConns: (\d+)$/m.exec(info)?.[1] ?? Infinity) };
 }
 
 /** The runtime socket's own connections belong to the frontend GLOBAL. */

@@ -12,6 +12,8 @@ export interface Binary {
   /** Absolute. */
   readonly path: string;
   readonly version: string;
+  /** 206 for any 2.6. */
+  readonly branch: number;
 }
 
 function isExecutable(file: string): boolean {
@@ -33,8 +35,9 @@ export async function findBinary(name: string): Promise<Binary> {
   });
   const [, version, major, minor] = /^HA-?Proxy version ((\d+)\.(\d+)\S*)/m.exec(stdout) ?? [];
   if (version === undefined) throw new Error(`${file} is not HAProxy: ${ADVICE}`);
-  if (Number(major) * 100 + Number(minor) < 206) {
+  const branch = Number(major) * 100 + Number(minor);
+  if (branch < 206) {
     throw new Error(`HAProxy ${version} at ${file} is too old: ${ADVICE}`);
   }
-  return { path: file, version };
+  return { path: file, version, branch };
 }

@@ -4,19 +4,24 @@ export interface Command {
   readonly words: readonly string[];
   /** Absent for the many commands that say nothing when they work. */
   readonly success?: RegExp;
+  /** Lines that follow the command. They may hold a key, so no message shows them. */
+  readonly payload?: string;
 }
 
 export function succeeded({ success }: Command, reply: string): boolean {
   return success ? success.test(reply) : reply === '';
 }
 
-/** One line for the socket, on which every word stays one word and no word starts another command. */
-export function formatCommand({ words }: Command): string {
+/** The text for the socket, on which every word stays one word and no word starts another command. */
+export function formatCommand({ words, payload }: Command): string {
   // There is no escape for a line break, and a last word with << can announce a payload.
   if (words.some((word) => word === '' || /\p{Cc}/u.test(word)) || /^<<|<<$/.test(words.at(-1) ?? '')) {
     throw new Error(`HAProxy's socket cannot carry the command ${JSON.stringify(words)}`);
   }
-  return words.map((word) => word.replace(/[\\ ;]/g, '\\$&')).join(' ');
+  const line = words.map((word) => word.replace(/[\\ ;]/g, '\\$&')).join(' ');
+  if (payload === undefined) return line;
+  // A blank line ends a payload, and what came after it would be run.
+  return `${line} <<\n${payload.match(/[^\r\n]+/g)?.join('\n') ?? '#'}\n`;
 }
 
 /** The server starts in maintenance. */
@@ -35,6 +40,11 @@ export function setServerState(backend: string, server: string, state: 'ready' |
 
 export function setServerWeight(backend: string, server: string, weight: number): Command {
   return { words: ['set', 'server', `${backend}/${server}`, 'weight', String(weight)] };
+}
+
+/** 0 lifts the limit. */
+export function setServerMaxconn(backend: string, server: string, maxconn: number): Command {
+  return { words: ['set', 'maxconn', 'server', `${backend}/${server}`, String(maxconn)] };
 }
 
 export function enableHealthCheck(backend: string, server: string): Command {
@@ -82,18 +92,6 @@ export const SHOW_INFO: Command = { words: ['show', 'info'], success: /^Pid: \d+
 /** Both replies list at least the connection that asks. */
 export const SHOW_STREAMS: Command = { words: ['show', 'sess'], success: / fe=GLOBAL / };
 export const SHOW_FILES: Command = { words: ['show', 'fd'], success: / fe=GLOBAL / };
-
-export const SHOW_BACKEND_STATS: Command = { words: ['show', 'stat', '-1', '2', '-1'], success: /^# pxname,/ };
-
-/** The backends that hold no request, from the reply to `SHOW_BACKEND_STATS`. */
-export function idleBackends(stats: string): Set<string> {
-  const idle = new Set<string>();
-  for (const row of stats.split('\n')) {
-    const [backend = '', , , , sessions] = row.split(',', 5);
-    if (sessions === '0') idle.add(backend);
-  }
-  return idle;
-}
 
 /** Sets a process-wide variable to true. HAProxy 2.6 counts that as experimental. */
 export function raiseFlag(variable: string): Command[] {

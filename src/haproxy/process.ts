@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasOnlySilentClients, readClients } from './activity.ts';
 import { SHOW_INFO } from './commands.ts';
 import { RuntimeSocket } from './runtime.ts';
-import { explainStartFailure } from './start-failure.ts';
+import { StartFailure } from './start-failure.ts';
 
 const OUTPUT_KEPT = 16_384;
 /** The socket is bound before HAProxy is ready to answer, and a large configuration takes long on a busy machine. */
@@ -17,6 +17,9 @@ const SILENCE_GRACE_MS = 500;
 const STOP_POLL_MS = 20;
 const DRAIN_POLL_MS = 500;
 
+/** With `quiet`, HAProxy closes its own standard output. */
+export const STDOUT_ADDRESS = 'fd@3';
+
 export interface Launch {
   readonly binary: string;
   /** The working directory. The other files are named relative to it, here and in the configuration. */
@@ -24,12 +27,16 @@ export interface Launch {
   readonly configFile: string;
   /** The `stats socket` of the configuration, which no other process may use. */
   readonly socketFile: string;
+  /** Whether `STDOUT_ADDRESS` leads to this process's standard output. */
+  readonly logsToStdout: boolean;
   /** A running process whose listening sockets the new one shares, so that no connection is refused. */
   readonly predecessor?: HaproxyProcess | undefined;
 }
 
 export class HaproxyProcess {
   readonly runtime: RuntimeSocket;
+  /** A second connection, so that no change waits behind a long reply. */
+  readonly inquiries: RuntimeSocket;
   /** Resolves once the process is gone, with how: `was killed by SIGSEGV`. */
   readonly ended: Promise<string>;
   readonly #child: ChildProcess;
@@ -41,6 +48,7 @@ export class HaproxyProcess {
   #draining: Promise<string> | undefined;
   #output = '';
   #running = true;
+  #clients = Infinity;
 
   /** Resolves once HAProxy serves. If it rejects, the new process is gone and the predecessor is untouched. */
   static async start(launch: Launch, signal: AbortSignal): Promise<HaproxyProcess> {
@@ -55,12 +63,13 @@ export class HaproxyProcess {
   }
 
   private constructor({ predecessor, ...launch }: Launch) {
-    const { binary, dir, configFile, socketFile } = launch;
+    const { binary, dir, configFile, socketFile, logsToStdout } = launch;
     this.#launch = launch;
     // A socket's path may have 107 bytes. Through the folder's descriptor it is short wherever the folder is.
     const folder = openSync(dir, 'r');
     this.#socketPath = `/proc/self/fd/${folder}/${socketFile}`;
     this.runtime = new RuntimeSocket(this.#socketPath);
+    this.inquiries = new RuntimeSocket(this.#socketPath);
     this.#drainSocket = new RuntimeSocket(this.#socketPath);
 
     // Both children get sessions of their own, so that Ctrl-C on a terminal leaves the stopping to this process.
@@ -68,7 +77,7 @@ export class HaproxyProcess {
     const child = spawn('/bin/sh', ['-c', 'read -r _ && exec "$0" "$@"', binary, ...args], {
       cwd: dir,
       detached: true,
-      stdio: ['pipe', 'ignore', 'pipe'],
+      stdio: ['pipe', 'ignore', 'pipe', logsToStdout ? process.stdout.fd : 'ignore'],
     });
     // The watchdog's input closes however this process ends. The kernel's parent-death signal would not do,
     // since it is cleared when HAProxy changes user. HAProxy is let go only once the watchdog is there.
@@ -79,16 +88,15 @@ export class HaproxyProcess {
     const note = (text: string | Error): void => {
       this.#output = (this.#output + String(text)).slice(-OUTPUT_KEPT);
     };
-    child.stdin.on('error', note);
+    child.stdin?.on('error', note);
     watchdog.stdin.on('error', note);
-    child.stderr.setEncoding('utf8').on('data', note);
-    watchdog.on('spawn', () => child.stdin.end('\n')).on('error', () => child.stdin.end());
+    child.stderr?.setEncoding('utf8').on('data', note);
+    watchdog.on('spawn', () => child.stdin?.end('\n')).on('error', () => child.stdin?.end());
 
     this.#child = child;
     this.ended = Promise.allSettled([once(child, 'close')]).then(async () => {
       this.#running = false;
-      this.runtime.close();
-      this.#drainSocket.close();
+      for (const socket of [this.runtime, this.inquiries, this.#drainSocket]) socket.close();
       rmSync(path.join(dir, socketFile), { force: true });
       closeSync(folder);
       if (watchdog.exitCode === null && watchdog.signalCode === null) {
@@ -101,6 +109,11 @@ export class HaproxyProcess {
 
   get running(): boolean {
     return this.#running;
+  }
+
+  /** How many connections it had at the last look. Only a draining process is looked at. */
+  get clients(): number {
+    return this.#clients;
   }
 
   /** The end of what it has printed. */
@@ -119,6 +132,7 @@ export class HaproxyProcess {
   /** Stops listening, closes idle connections, and ends when the last connection has. */
   drain(): Promise<string> {
     this.runtime.close();
+    this.inquiries.close();
     return (this.#draining ??= this.#running ? this.#drain() : this.ended);
   }
 
@@ -148,8 +162,9 @@ export class HaproxyProcess {
     const { signal } = this.#stopRequest;
     let nextLook: number | undefined;
     while (this.#running) {
-      const { stopping, connected } = await readClients(this.#drainSocket);
-      if (stopping && !connected) return;
+      const { stopping, clients } = await readClients(this.#drainSocket);
+      this.#clients = clients;
+      if (stopping && clients === 0) return;
       const now = performance.now();
       if (stopping) nextLook ??= now + SILENCE_GRACE_MS;
       if (signal.aborted && nextLook !== undefined && now >= nextLook) {
@@ -168,7 +183,7 @@ export class HaproxyProcess {
   async #ready(signal: AbortSignal): Promise<void> {
     const deadline = performance.now() + START_TIMEOUT_MS;
     while (!(existsSync(this.#socketPath) && (await this.responds()))) {
-      if (!this.#running) throw new Error(explainStartFailure(this.#output, await this.ended));
+      if (!this.#running) throw new StartFailure(this.#output, await this.ended);
       if (performance.now() > deadline) throw new Error(`HAProxy did not start within ${START_TIMEOUT_MS / 1000} s`);
       await sleep(3, undefined, { signal });
     }

@@ -4,6 +4,8 @@ import { formatCommand, succeeded, type Command } from './commands.ts';
 
 /** In prompt mode the connection stays open, and this ends each reply. */
 const PROMPT = '\n> ';
+/** One for each line of a payload. */
+const PAYLOAD_PROMPTS = /^(?:\+ )+/;
 
 interface Batch {
   readonly size: number;
@@ -65,7 +67,7 @@ export class RuntimeSocket {
       const parts = (tail + chunk).split(PROMPT);
       const rest = parts.pop() ?? '';
       for (const part of parts) {
-        if (greeted) this.#receive(socket, (pieces.join('') + part).trim());
+        if (greeted) this.#receive(socket, (pieces.join('') + part).replace(PAYLOAD_PROMPTS, '').trim());
         greeted = true;
         pieces = [];
       }

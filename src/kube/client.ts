@@ -71,12 +71,27 @@ export class Client {
     kind: Kind<T>,
     ref: Ref,
     mergePatch: object,
-    { subresource }: { readonly subresource?: string } = {},
+    { subresource, fieldManager }: Partial<ApplyOptions> = {},
     signal?: AbortSignal,
   ): Promise<T> {
     const path = this.#path(kind, ref, subresource);
     const contentType = 'application/merge-patch+json';
-    return parseObject(kind, await this.#send(kind, { method: 'PATCH', path, contentType, body: mergePatch, signal }));
+    const query = { fieldManager };
+    const written = await this.#send(kind, { method: 'PATCH', path, query, contentType, body: mergePatch, signal });
+    return parseObject(kind, written);
+  }
+
+  /** Writes a whole object. It fails with 409 if the object has changed since its `metadata.resourceVersion`. */
+  async update<T>(
+    kind: Kind<T>,
+    ref: Ref,
+    object: object,
+    { subresource, fieldManager }: Partial<ApplyOptions> = {},
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const path = this.#path(kind, ref, subresource);
+    const body = { ...object, apiVersion: kind.apiVersion, kind: kind.kind };
+    return parseObject(kind, await this.#send(kind, { method: 'PUT', path, query: { fieldManager }, body, signal }));
   }
 
   /** Gives the object if finalizers hold it. With `uid`, another object of that name is spared, with a 409. */

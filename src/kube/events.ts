@@ -9,6 +9,8 @@ export interface EventDetails {
   readonly reason: string;
   readonly message: string;
   readonly component: string;
+  /** Lower-case letters and digits. A second event with this ID on one object fails with 409, whoever sends it. */
+  readonly id?: string;
 }
 
 const EVENTS: Kind<KubeObject> = {
@@ -26,14 +28,15 @@ export async function recordEvent(
   client: Client,
   { apiVersion, kind }: Kind<unknown>,
   object: KubeObject,
-  { type, reason, message, component }: EventDetails,
+  { type, reason, message, component, id }: EventDetails,
   signal?: AbortSignal,
 ): Promise<void> {
   const { name, namespace, uid, resourceVersion } = object.metadata;
   const now = timestamp(new Date());
+  const prefix = `${name.slice(0, 200).replace(/\.$/, '')}-`;
   const event = {
     // The server takes the events of a cluster-scoped object in the default namespace only.
-    metadata: { generateName: `${name.slice(0, 200).replace(/\.$/, '')}-`, namespace: namespace ?? 'default' },
+    metadata: { ...(id ? { name: prefix + id } : { generateName: prefix }), namespace: namespace ?? 'default' },
     involvedObject: { apiVersion, kind, name, namespace, uid, resourceVersion },
     type,
     reason,

@@ -9,10 +9,24 @@ import { keyOf, parseObject, type Kind, type KubeObject } from './kind.ts';
 import { ListWatch, type RawObject, type Selection, type WatchEvent } from './list-watch.ts';
 import { OutageLog } from './outage.ts';
 
+/** For a collection that the caller can do without. The informer keeps trying, and keeps what it has. */
+export interface Dispensable {
+  /** 403 where it may be forbidden, 404 where its kind may not be installed. */
+  readonly statuses: readonly number[];
+  /** A request that must be allowed. A server that is starting refuses everything, until it has read its roles. */
+  readonly witness: (signal: AbortSignal) => Promise<unknown>;
+  /** Called once, and again only after a list has worked. */
+  readonly onRefused: (error: unknown) => void;
+}
+
 export interface InformerOptions<T> extends Selection {
   readonly log: Logger;
   /** Called once the cache holds the change. After a list, the cache is whole before the first call. */
   readonly onChange: OnChange<T>;
+  /** Called after each list, once its changes have been reported. */
+  readonly onListed?: () => void;
+  readonly dispensable?: Dispensable;
+  readonly maxRetryMs?: number;
 }
 
 const MAX_RETRY_MS = 4000;
@@ -27,13 +41,17 @@ export class Informer<T extends KubeObject> {
   readonly #source: ListWatch;
   readonly #cache: Cache<T>;
   readonly #outage: OutageLog;
+  readonly #options: InformerOptions<T>;
+  #refused = false;
   #onSynced: (() => void) | undefined;
   #mustList = true;
 
-  constructor(client: Client, kind: Kind<T>, { log, onChange, ...selection }: InformerOptions<T>) {
+  constructor(client: Client, kind: Kind<T>, options: InformerOptions<T>) {
+    const { log, onChange } = options;
+    this.#options = options;
     this.#kind = kind;
     this.#log = log;
-    this.#source = new ListWatch(client, kind, selection);
+    this.#source = new ListWatch(client, kind, options);
     this.#outage = new OutageLog(log, `watch ${kind.plural}`);
     this.#cache = new Cache((now, before) => {
       try {
@@ -73,16 +91,38 @@ export class Informer<T extends KubeObject> {
       reconcile: async (key) => {
         const began = performance.now();
         const resumed = !this.#mustList;
-        await this.#follow(signal);
+        await this.#follow(signal).catch((error: unknown) => this.#confirmRefusal(error, signal));
         // A version that expired during an outage is no reason to wait longer.
         if (resumed && this.#mustList) queue.add(key);
         else queue.addAfter(key, Math.max(0, began + MIN_WATCH_MS - performance.now()));
       },
-      onError: (_, error) => this.#outage.failed(error),
-      maxRetryMs: MAX_RETRY_MS,
+      onError: (_, error) => {
+        if (!this.#mayBeRefusal(error)) this.#outage.failed(error);
+      },
+      maxRetryMs: this.#options.maxRetryMs ?? MAX_RETRY_MS,
     });
     queue.add(this.#kind.plural);
     await queue.run(signal);
+  }
+
+  #mayBeRefusal(error: unknown): boolean {
+    return hasStatus(error, ...(this.#options.dispensable?.statuses ?? []));
+  }
+
+  /** A refusal counts when it is repeated after the witness was let through. */
+  async #confirmRefusal(error: unknown, signal: AbortSignal): Promise<void> {
+    const { dispensable } = this.#options;
+    if (!dispensable || this.#refused || !this.#mayBeRefusal(error)) throw error;
+    await dispensable.witness(signal);
+    try {
+      await this.#follow(signal);
+    } catch (again) {
+      if (this.#mayBeRefusal(again)) {
+        this.#refused = this.#mustList = true;
+        dispensable.onRefused(again);
+      }
+      throw again;
+    }
   }
 
   /** One watch, after a list if the cache has no version to go on from. */
@@ -109,8 +149,9 @@ export class Informer<T extends KubeObject> {
       listed.set(key, known?.version === version ? known : { version, object: this.#read(raw) ?? known?.object });
     }, signal);
     this.#cache.replace(listed, BigInt(listVersion));
-    this.#mustList = false;
+    this.#mustList = this.#refused = false;
     this.#onSynced?.();
+    this.#options.onListed?.();
   }
 
   #handle({ type, object }: WatchEvent): void {

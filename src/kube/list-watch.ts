@@ -9,6 +9,7 @@ export interface Selection {
   /** All namespaces, if left out. */
   readonly namespace?: string;
   readonly labelSelector?: string;
+  readonly fieldSelector?: string;
   /** The server then sends nothing but metadata, which for a Node is a small part of it. */
   readonly metadataOnly?: boolean;
 }
@@ -72,8 +73,9 @@ export class ListWatch {
   }
 
   #call(metadataKind: string, query: Call['query'], signal: AbortSignal): Call {
-    const { labelSelector, metadataOnly } = this.#selection;
+    const { labelSelector, fieldSelector, metadataOnly } = this.#selection;
     const accept = metadataOnly ? `application/json;as=${metadataKind};g=meta.k8s.io;v=v1` : undefined;
-    return { method: 'GET', path: this.#path, lane: 'informers', query: { ...query, labelSelector }, accept, signal };
+    const selected = { ...query, labelSelector, fieldSelector };
+    return { method: 'GET', path: this.#path, lane: 'informers', query: selected, accept, signal };
   }
 }

@@ -13,7 +13,7 @@ import { Slots } from './slots.ts';
 export type Lane = 'objects' | 'leases' | 'informers';
 
 export interface Call {
-  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly lane: Lane;
   readonly query?: Readonly<Record<string, string | undefined>>;

@@ -11,7 +11,16 @@ const POLICY = { ...DEFAULT_POLICY, allowWildcardRoutes: true };
 function claim(text: string, created = 0): Claim {
   const [, namespace, star, host, path, termination] = /^(\w+) (\*?)([^/ ]*)(\S*) ?(\w+)?$/.exec(text)!;
   const age = { created, uid: '' };
-  return { key: String(created), namespace, host, path: path || '/', wildcard: star === '*', termination, age };
+  return {
+    key: String(created),
+    namespace,
+    host,
+    path: path || '/',
+    match: 'prefix',
+    wildcard: star === '*',
+    termination,
+    age,
+  };
 }
 
 /** The positions of the losers among claims that are listed oldest first. */
@@ -29,6 +38,7 @@ test.for([
   ['a wildcard coexists with its own hosts', ['a x.test', 'a *w.test', 'a w.test'], []],
   ["a wildcard loses to another namespace's host", ['a x.test', 'b y.test', 'a *w.test', 'b z.test'], [2]],
   ['wildcards conflict by path or namespace', ['a *v.test', 'a *w.test', 'a *w.test/x', 'b *w.test/y'], [1, 3]],
+  ['namespaces share "any host" by path', ['a /x', 'b /y', 'b /x'], [2]],
   ['a loser holds nothing', ['a x.test', 'b x.test/y', 'a *w.test'], [1]],
 ] as const)('%s', ([, texts, expected]) => {
   expect(losers([...texts])).toEqual(expected);
@@ -46,7 +56,9 @@ test('of two routes made in one second, the smaller UID wins', () => {
 
 test.for([
   ['a app.test', {}, undefined],
-  ['a /x', { allowedDomains: ['test'] }, 'NoHostValue'],
+  ['a /x', {}, undefined],
+  ['a /x', { allowedDomains: ['test'] }, 'RouteNotAdmitted'],
+  ['a /x', { deniedDomains: ['test'] }, 'RouteNotAdmitted'],
   ['a App.test', {}, 'InvalidHost'],
   ['a app.test.', {}, 'InvalidHost'],
   [`a ${'x'.repeat(64)}.test`, {}, 'InvalidHost'],
@@ -65,6 +77,7 @@ test('claims that come and go in any order end as if judged at once', () => {
   const anyClaim = fc.record({
     namespace: fc.constantFrom('a', 'b', 'c'),
     host: fc.constantFrom('x.test', 'y.test', 'z.test', 'p.x.test'),
+    match: fc.constantFrom('prefix', 'prefix', 'exact'),
     wildcard: fc.constantFrom(false, false, true),
     path: fc.constantFrom('/', '/a'),
     termination: fc.constantFrom(undefined, 'edge', 'passthrough'),

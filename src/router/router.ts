@@ -1,54 +1,44 @@
 /** The router: objects go into the route table, and what they change goes to the proxy. */
-import { isDeepStrictEqual } from 'node:util';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../telemetry/log.ts';
-import type { RouteChanges } from './model.ts';
+import { Registry } from '../telemetry/metrics.ts';
+import { followMaterials } from './materials.ts';
+import type { Materials } from './model.ts';
 import type { RouterObject } from './objects.ts';
-import { startProxy } from './proxy/supervisor.ts';
+import { startProxy, type Supervisor } from './proxy/supervisor.ts';
 import { reportTransitions } from './report.ts';
 import type { RouterSettings } from './settings.ts';
-import { RouteTable, type Transition } from './table.ts';
-
-export interface Router {
-  /**
-   * Makes `objects` the whole desired state, in which the first route is the oldest. Resolves once it is live.
-   * Rejects if HAProxy cannot be brought to it now; the router then keeps trying.
-   */
-  replaceAll(objects: readonly RouterObject[]): Promise<void>;
-  /** Lets the requests in flight finish, within the drain timeout. HAProxy has ended when it resolves. */
-  stop(): Promise<void>;
-}
+import { serveStats, type ReviewToken } from './stats/server.ts';
+import { RouteTable } from './table.ts';
+import type { Transition } from './verdict.ts';
 
 export interface RouterOptions {
   readonly settings: RouterSettings;
-  readonly objects: readonly RouterObject[];
   readonly log: Logger;
+  /** Called in order, and only once the proxy serves what the transitions say. */
+  readonly onLive?: (transitions: readonly Transition[]) => void;
+  readonly reviewToken?: ReviewToken;
 }
 
-function changesOf(transitions: readonly Transition[]): RouteChanges {
-  const changed = transitions.filter(({ before, after }) => !isDeepStrictEqual(before?.served, after?.served));
-  return new Map(changed.map(({ key, after }) => [key, after?.served]));
-}
+export class Router {
+  /** Reads the router's own files, and opens the stats port. Objects may then be given, and `start` serves them. */
+  static async open(options: RouterOptions): Promise<Router>;
 
-/** Resolves once the objects are served. */
-export async function startRouter({ settings, objects, log }: RouterOptions): Promise<Router> {
-  const table = new RouteTable(settings);
-  table.replaceAll(objects);
-  const initial = table.settle();
-  const proxy = await startProxy(settings, changesOf(initial), log);
-  reportTransitions(initial.splice(0), log);
+  /** Adds an object, or replaces the one with its key. Its metadata gives its age. */
+  upsert(object: RouterObject): void;
 
-  return {
-    replaceAll(next) {
-      table.replaceAll(next);
-      const transitions = table.settle();
-      return new Promise((resolve, reject) => {
-        const onLive = (): void => {
-          reportTransitions(transitions, log);
-          resolve();
-        };
-        proxy.update(changesOf(transitions), { onLive, onSetback: reject });
-      });
-    },
-    stop: () => proxy.stop(),
-  };
+  /** `key` is the object's `keyOf`. */
+  remove(key: string): void;
+
+  /**
+   * Makes `objects` the whole desired state, in which the first route is the oldest. Once started, it resolves when
+   * that is live, and rejects if HAProxy cannot be brought to it now; the router then keeps trying.
+   */
+  replaceAll(objects: readonly RouterObject[]): Promise<void>;
+
+  /** Resolves once the objects so far are served. */
+  start(): Promise<void>;
+
+  /** Turns unready, serves on for the shutdown delay, and drains. It also ends a router that never started. */
+  stop(): Promise<void>;
 }

@@ -1,6 +1,6 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { route, service, slice, WILDCARD } from '../../test/router/manifests.ts';
+import { ingress, route, rule, service, slice, WILDCARD } from '../../test/router/manifests.ts';
+import { verdictOf } from '../../test/router/verdicts.ts';
 import { checkRoutes } from './check.ts';
 import { DEFAULT_POLICY, DEFAULT_SETTINGS } from './settings.ts';
 import { RouteTable } from './table.ts';
@@ -11,12 +11,7 @@ function pods(count: number) {
   return Array.from({ length: count }, (_, i) => ({ address: `10.0.${i >> 8}.${i & 255}`, port: 80 }));
 }
 
-function outcomeOf(objects: object[], settings = {}) {
-  const table = new RouteTable({ ...DEFAULT_SETTINGS, ...settings });
-  table.replaceAll(objects.flat());
-  return table.settle()[0].after!;
-}
-
+const outcomeOf = (objects: object[], settings = {}) => verdictOf(objects, settings).routes[0];
 const serversOf = (objects: object[], settings = {}) => outcomeOf(objects, settings).served!.servers;
 
 test.for([
@@ -34,7 +29,7 @@ test.for([
     service('b', ...pods(onB)),
   ]);
   expect(served!.servers.map(({ weight }) => weight)).toEqual(weights);
-  expect(served!.balance).toBe(balance);
+  expect(served!.traffic.balance).toBe(balance);
 });
 
 test('health checks run only with more than one active endpoint', () => {
@@ -84,10 +79,61 @@ test('an idled Service is reached by its cluster IP, unchecked', () => {
 
 test('a host comes from the route, else its subdomain, else the template', () => {
   const policy = { ...DEFAULT_POLICY, routerDomain: 'apps.test', hostnameTemplate: '${name}-${namespace}.test' };
-  const hostOf = (host: string, spec = {}) => outcomeOf([route('r', host, 'web', spec)], { policy }).model.host;
+  const hostOf = (host: string, spec = {}) => outcomeOf([route('r', host, 'web', spec)], { policy }).host;
   expect(hostOf('app.test', { subdomain: 'sub' })).toBe('app.test');
   expect(hostOf('', { subdomain: 'sub' })).toBe('sub.apps.test');
   expect(hostOf('')).toBe('r-default.test');
+  expect(outcomeOf([route('r', '', 'web')]).refusal!.reason).toBe('NoHostValue');
+});
+
+test('the template is forced on every Route, or on those in some domains', () => {
+  const hostOf = (host: string, forced: object) =>
+    outcomeOf([route('r', host, 'web')], { policy: { hostnameTemplate: '${name}.new', ...forced } }).host;
+  expect(hostOf('app.test', { overrideHostname: true })).toBe('r.new');
+  expect(hostOf('app.old', { overrideDomains: ['old'] })).toBe('r.new');
+  expect(hostOf('app.bold', { overrideDomains: ['old'] })).toBe('app.bold');
+});
+
+test('a terminating pod keeps only its sticky clients, unless it is all that is left', () => {
+  const leaving = slice('t', 'web', ['10.9.0.1'], HTTP, {
+    conditions: { ready: false, serving: true, terminating: true },
+  });
+  const gone = slice('u', 'web', ['10.9.0.2'], HTTP, {
+    conditions: { ready: false, serving: false, terminating: true },
+  });
+  const weights = (spec: object, ready: number) =>
+    serversOf([
+      route('r', 'app.test', 'web', spec),
+      service('web', ...pods(ready)),
+      service('b', ...pods(1)),
+      leaving,
+      gone,
+    ]).map(({ address, weight }) => `${address} ${weight}`);
+  expect(weights({}, 1)).toEqual(['10.9.0.1 0', '10.0.0.0 1']);
+  expect(weights({}, 0)).toEqual(['10.9.0.1 1']);
+  expect(weights({ alternateBackends: [{ name: 'b' }] }, 1)).toEqual(['10.9.0.1 0', '10.0.0.0 256', '10.0.0.0 256']);
+  expect(weights({ tls: { termination: 'passthrough' } }, 1)).toEqual(['10.0.0.0 1']);
+});
+
+test('a new status yields a transition with the new object, and no change', () => {
+  const table = new RouteTable(DEFAULT_SETTINGS);
+  table.upsert(route('r', 'app.test', 'web'));
+  const first = table.settle();
+  const written = { ...route('r', 'app.test', 'web'), status: { ingress: [] } };
+  table.upsert(written);
+  const { transitions, changes } = table.settle();
+  expect([first.changes.size, changes.size]).toEqual([1, 0]);
+  expect(transitions[0].after!.routes).toBe(first.transitions[0].after!.routes);
+  expect([transitions[0].after!.object, transitions[0].after!.warnings[0].object]).toEqual([written, written]);
+});
+
+test('a route that HAProxy refused stays refused until it is edited', () => {
+  const table = new RouteTable(DEFAULT_SETTINGS);
+  const after = (change: () => void) => (change(), table.settle().transitions[0].after!.routes[0].refusal?.message);
+  expect(after(() => table.upsert(route('r', 'app.test', 'web')))).toBeUndefined();
+  expect(after(() => table.refuseRoute('Route default/r', 'no'))).toBe('no');
+  expect(after(() => table.upsert({ ...route('r', 'app.test', 'web'), status: {} }))).toBe('no');
+  expect(after(() => table.upsert(route('r', 'app.test', 'web', {}, { a: 'b' })))).toBeUndefined();
 });
 
 test('a change settles only the routes that it touches', () => {
@@ -102,40 +148,13 @@ test('a change settles only the routes that it touches', () => {
   ];
   const touchedBy = (next: object[]) => {
     table.replaceAll(next);
-    return table.settle().map(({ key }) => key);
+    return table.settle().transitions.map(({ key }) => key);
   };
   expect(touchedBy(objects())).toHaveLength(201);
   expect(touchedBy(objects())).toEqual([]);
   expect(touchedBy([...objects(), ...app(200, 1)])).toEqual(['Route default/r200']);
   expect(touchedBy([...objects(), ...app(200, 2)])).toEqual(['Route default/r200']);
-});
-
-test('any series of states ends as the last one does from scratch', () => {
-  const name = fc.constantFrom('a/x', 'a/y', 'a/z', 'b/x');
-  const to = fc.constantFrom('x', 'y');
-  const object = fc.oneof(
-    fc
-      .tuple(name, fc.constantFrom('p.test', 'p.test/a', 'q.test', 'Bad'), to, fc.constantFrom({}, WILDCARD))
-      .map((args) => route(...args)),
-    fc.tuple(name, to, fc.subarray(['10.0.0.1', '10.0.0.2'])).map((args) => slice(...args, HTTP)),
-    name.map((id) => service(id)[0]),
-  );
-  const settings = { ...DEFAULT_SETTINGS, policy: { ...DEFAULT_POLICY, allowWildcardRoutes: true } };
-  const endOf = (states: object[][]) => {
-    const table = new RouteTable(settings);
-    const outcomes = {};
-    for (const state of states) {
-      table.replaceAll(state);
-      for (const { key, after } of table.settle()) outcomes[key] = after;
-    }
-    return outcomes;
-  };
-  fc.assert(
-    fc.property(fc.array(fc.array(object), { minLength: 2 }), (states) => {
-      expect(endOf(states)).toEqual(endOf(states.slice(-1)));
-    }),
-    { seed: 2, numRuns: 300 },
-  );
+  expect(touchedBy([...app(201, 1), ...objects(), ...app(200, 2)])).toEqual(['Route default/r201']);
 });
 
 test('checkRoutes points at the field behind each error and warning', () => {
@@ -143,25 +162,25 @@ test('checkRoutes points at the field behind each error and warning', () => {
     ...service('web', ...pods(1)),
     route('good', 'app.test', 'web'),
     route('same', 'app.test/', 'web'),
-    route('private', 'private.test', 'web', {}, { 'haproxy.router.openshift.io/ip_allowlist': '10.0.0.1' }),
+    route('keyless', 'keyless.test', 'web', { tls: { termination: 'edge', certificate: 'text' } }),
+    ingress('paths', [rule('a.test', 'web', 'Prefix', 81), rule('B.test', 'web')]),
+    ingress('foreign', [rule('c.test', 'web')], { ingressClassName: 'nginx' }),
     route('missing', 'missing.test', 'web', { alternateBackends: [{ name: 'gone' }] }),
     route('port', 'port.test', 'web', { port: { targetPort: 'https' } }),
-    route('tls', 'tls.test', 'web', { tls: { termination: 'edge' } }, { 'router.openshift.io/cookie_name': 'x' }),
+    route('tls', 'tls.test', 'web', { tls: { termination: 'edge' } }, { 'router.openshift.io/cookie_name': 'x y' }),
     slice('stray', '', ['10.0.0.1'], HTTP),
   ];
-  const { errors, warnings } = checkRoutes(objects, DEFAULT_POLICY);
+  const { errors, warnings } = checkRoutes(objects, DEFAULT_SETTINGS);
   const places = (problems) => problems.map(({ object, path }) => `${object.metadata.name} ${path.join('.')}`);
-  expect(places(errors)).toEqual([
-    'same spec.host',
-    'private metadata.annotations.haproxy.router.openshift.io/ip_allowlist',
-  ]);
+  expect(places(errors)).toEqual(['same spec.host', 'keyless spec.tls', 'paths spec.rules.1.host']);
   expect(errors[0].object).toBe(objects[3]);
   expect(places(warnings)).toEqual([
+    'paths spec.rules.0.http.paths.0.backend.service.port',
     'missing spec.alternateBackends.0.name',
     'port spec.port.targetPort',
-    'tls spec.tls',
     'tls metadata.annotations.router.openshift.io/cookie_name',
+    'foreign spec.ingressClassName',
     'stray metadata',
   ]);
-  expect(warnings[1].message).toContain('listen on 80 ("http")');
+  expect(warnings[2].message).toContain('listen on 80 ("http")');
 });

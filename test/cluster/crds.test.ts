@@ -379,7 +379,7 @@ test('every field of every kind has a description', async () => {
       ...(field.description ? [] : [`${path}.${name}`]),
       ...bare(field, `${path}.${name}`),
     ]);
-  expect(items).toHaveLength(4);
+  expect(items).toHaveLength(5);
   for (const { spec } of items) {
     expect(bare(spec.versions[0].schema.openAPIV3Schema, '')).toEqual(['.apiVersion', '.kind', '.metadata']);
   }

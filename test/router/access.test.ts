@@ -43,6 +43,7 @@ test.for(WAYS)('over %s, an allowlist admits its addresses alone, and a malforme
     [{ ip_allowlist: '127.0.0.2,127.0.0.3' }, []],
     [{ ip_allowlist: '127.0.0.0/33' }, []],
     [{ ip_allowlist: 'localhost', ip_whitelist: '127.0.0.3' }, []],
+    [{ ip_allowlist: '127.0.0.300 127.0.0.2' }, ['127.0.0.2']],
   ];
   const rotated = (by: number) => lists.map((_, i) => lists[(i + by) % lists.length]);
   const objects = (by: number) => [web, rotated(by).map(([values], i) => annotated(`r${i}`, haproxy(values)))];

@@ -15,11 +15,12 @@ export interface OpenApi {
   readonly description?: string;
   readonly type?: string;
   readonly format?: string;
-  readonly default?: boolean;
+  readonly default?: boolean | number | string;
   readonly enum?: readonly unknown[];
   readonly pattern?: string;
   readonly minimum?: number;
   readonly maximum?: number;
+  readonly minLength?: number;
   readonly maxLength?: number;
   readonly minItems?: number;
   readonly maxItems?: number;
@@ -29,6 +30,7 @@ export interface OpenApi {
   readonly items?: OpenApi;
   readonly anyOf?: readonly OpenApi[];
   readonly not?: OpenApi;
+  readonly 'x-kubernetes-int-or-string'?: true;
   readonly 'x-kubernetes-list-type'?: 'map';
   readonly 'x-kubernetes-list-map-keys'?: readonly string[];
   readonly 'x-kubernetes-validations'?: readonly CelRule[];

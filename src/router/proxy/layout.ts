@@ -1,107 +1,209 @@
 /** Which route has which pooled backend in one HAProxy process, and the commands that change that. It does no I/O. */
-import type { Command } from '../../haproxy/commands.ts';
-import type { Balance, RouteChanges, ServedRoute } from '../model.ts';
-import { PrefixMap } from './prefixes.ts';
-import { Slot } from './slot.ts';
+import { deleteServer, type Command } from '../../haproxy/commands.ts';
+import type { Certificate, RouteChanges, ServedRoute, Server } from '../model.ts';
+import { Allowlists } from './allowlists.ts';
+import type { Placement } from './fields.ts';
+import { Keyring } from './keyring.ts';
+import { Matching } from './matching.ts';
+import { Pools, type PoolSizes } from './pools.ts';
+import { fixedOptions, type Dialect } from './server-options.ts';
+import { shapeOf, type Shape } from './shape.ts';
+import type { ServerSpec, Slot } from './slot.ts';
 
-/** A backend's algorithm cannot change live, so each has a pool. */
-const BALANCES: readonly Balance[] = ['random', 'roundrobin'];
-const SMALLEST_POOL = 128;
+/** What a command with a payload needs of HAProxy's buffer, besides the payload. */
+const COMMAND_ROOM = 512;
 
-export type PoolSizes = Readonly<Record<Balance, number>>;
-
-function perPool<Value>(valueOf: (balance: Balance) => Value): Record<Balance, Value> {
-  return { random: valueOf('random'), roundrobin: valueOf('roundrobin') };
-}
-
-export interface RetiredServer {
+interface Placed extends Placement {
+  readonly route: ServedRoute;
   readonly slot: Slot;
-  readonly name: string;
 }
+
+export interface Deletion {
+  readonly slot: Slot;
+  readonly server: Server;
+  readonly command: Command;
+}
+
+/** Why a change needs a new process. */
+export type Obstacle = { readonly reason: 'pool' | 'shape'; readonly shape: string } | { readonly reason: 'large-file' };
 
 export class Layout {
-  readonly sizes: PoolSizes;
-  readonly slots: readonly Slot[];
-  readonly prefixes = new PrefixMap();
-  readonly #free: Record<Balance, Slot[]>;
-  readonly #placed = new Map<string, { readonly route: ServedRoute; readonly slot: Slot }>();
+  readonly pools: Pools;
+  readonly keyring: Keyring;
+  readonly #dialect: Dialect;
+  readonly #matching: Matching;
+  readonly #allowlists = new Allowlists();
+  readonly #placed = new Map<string, Placed>();
   /** Slots that have retired servers. */
   readonly #untidy = new Set<Slot>();
-  /** Slots that their route has left. One is free only when empty, or a retry could reach the next route's pod. */
-  readonly #vacated = new Set<Slot>();
+  /** When each slot's route left it. One is free only when idle, or a retry could reach the next route's pod. */
+  readonly #vacated = new Map<Slot, number>();
 
-  /** The layout of a process that starts with `routes`. At least a quarter of each pool is spare. */
-  constructor(routes: ReadonlyMap<string, ServedRoute>, atLeast?: PoolSizes) {
-    const all = [...routes.values()];
-    this.sizes = perPool((balance) => {
-      const used = all.filter((route) => route.balance === balance).length;
-      return Math.max(atLeast?.[balance] ?? SMALLEST_POOL, Math.ceil((used * 4) / 3));
-    });
-    const pools = perPool((balance) =>
-      Array.from({ length: this.sizes[balance] }, (_, index) => new Slot(`${balance}_${index}`, balance)),
+  /** The layout of a process that starts with `routes`, and with `renderFiles`. */
+  constructor(
+    dialect: Dialect,
+    defaultCertificate: Certificate,
+    routes: ReadonlyMap<string, ServedRoute>,
+    atLeast: PoolSizes = new Map(),
+  ) {
+    const { settings } = dialect;
+    this.#dialect = dialect;
+    this.#matching = new Matching(settings);
+    this.keyring = new Keyring(defaultCertificate, settings.http.http2);
+    const shaped = Array.from(routes, ([key, route]) => ({ key, route, shape: shapeOf(route, settings) }));
+    this.pools = new Pools(
+      shaped.map(({ shape }) => shape),
+      atLeast,
     );
-    this.slots = Object.values(pools).flat();
-    this.#free = perPool((balance) => pools[balance].toReversed());
-    this.apply(routes, 0);
+    for (const { key, route, shape } of shaped) {
+      const slot = this.pools.take(shape);
+      this.#place(key, route, slot);
+      slot.declare(this.#specsOf(route));
+    }
   }
 
   get isTidy(): boolean {
-    return this.#untidy.size === 0;
+    return this.#untidy.size + this.#vacated.size === 0 && this.#allowlists.isTidy;
   }
 
-  /** The pools that, after `changes`, would have less than the share `spare` free. */
-  shortPools(spare: number, changes: RouteChanges = new Map()): Balance[] {
-    const left = perPool((balance) => this.#free[balance].length);
-    for (const [key, route] of changes) if (route && !this.#placed.get(key)?.slot.suits(route)) left[route.balance]--;
-    return BALANCES.filter((balance) => left[balance] < this.sizes[balance] * spare);
+  get vacated(): Slot[] {
+    return [...this.#vacated.keys()];
   }
 
-  doubled(pools: readonly Balance[]): PoolSizes {
-    return perPool((balance) => this.sizes[balance] * (pools.includes(balance) ? 2 : 1));
+  /** Some of the vacated slots, in turn, so that busy ones do not keep the others waiting. */
+  nextVacated(count: number): Slot[] {
+    const next = [...this.#vacated].slice(0, count);
+    for (const [slot, since] of next) if (this.#vacated.delete(slot)) this.#vacated.set(slot, since);
+    return next.map(([slot]) => slot);
+  }
+
+  slotOf(key: string): Slot | undefined {
+    return this.#placed.get(key)?.slot;
+  }
+
+  /** The maps, lists, certificates and CAs that the process starts with, by name. */
+  renderFiles(): Map<string, string> {
+    const files = this.keyring.render();
+    for (const map of [...this.#matching.maps, this.#allowlists.map]) files.set(map.file, map.render());
+    return files;
+  }
+
+  /** Whether the socket can carry this much PEM. Past its buffer, HAProxy closes the connection. */
+  canSend({ pem }: { readonly pem: string }): boolean {
+    return pem.length + COMMAND_ROOM <= this.#dialect.settings.bufferSize;
+  }
+
+  /** By route key, the changes that this process cannot take along with the others. */
+  obstacles(changes: RouteChanges): Map<string, Obstacle> {
+    const obstacles = new Map<string, Obstacle>();
+    const taken = new Map<string, number>();
+    for (const [key, route] of changes) {
+      if (!route) continue;
+      const files = [route.presents?.certificate, ...route.servers.map(({ trust }) => trust?.authority)];
+      if (files.some((file) => file && !this.canSend(file) && !this.keyring.holds(file))) {
+        obstacles.set(key, { reason: 'large-file' });
+        continue;
+      }
+      const shape = this.#shapeOf(route);
+      if (this.slotOf(key)?.suits(shape, this.#specsOf(route))) continue;
+      const { name } = shape;
+      const count = (taken.get(name) ?? 0) + 1;
+      taken.set(name, count);
+      if (count <= this.pools.freeIn(name)) continue;
+      obstacles.set(key, { reason: this.pools.sizeOf(name) > 0 ? 'pool' : 'shape', shape: name });
+    }
+    return obstacles;
   }
 
   /**
-   * Takes on changes that fit the pools, and gives the commands for them. New servers come first, then the map,
-   * and old servers go last, so that every request in between has somewhere to go.
+   * Takes on changes that have no obstacle, and gives the commands for them. Whatever is new comes before what leads
+   * to it, and what is old goes last, so that every request in between has somewhere to go.
    */
   apply(changes: RouteChanges, now: number): Command[] {
     const fills: Command[][] = [];
     const retirements: Command[][] = [];
     for (const [key, route] of changes) {
       const old = this.#placed.get(key);
-      const stays = old !== undefined && route !== undefined && old.slot.suits(route);
-      if (old) {
-        this.#placed.delete(key);
-        this.prefixes.remove(key, old.route);
-        const commands = old.slot.retireOthers(stays ? route.servers : [], now);
-        retirements.push(commands);
-        if (commands.length > 0 || !stays) this.#untidy.add(old.slot);
-        if (!stays) this.#vacated.add(old.slot);
-      }
+      if (old) this.#unplace(old);
+      let slot: Slot | undefined;
       if (route) {
-        const slot = stays ? old.slot : this.#free[route.balance].pop();
-        if (!slot) throw new Error(`the pool of ${route.balance} backends is used up`);
-        this.#placed.set(key, { route, slot });
-        this.prefixes.add(key, route, slot.backend);
-        fills.push(slot.fill(route.servers));
+        const shape = this.#shapeOf(route);
+        const specs = this.#specsOf(route);
+        slot = old?.slot.suits(shape, specs) ? old.slot : this.pools.take(shape);
+        this.#place(key, route, slot);
+        fills.push(slot.fill(specs));
+        retirements.push(this.#retire(slot, route.servers, now));
       }
+      // Its servers stay until a sweep, for the requests that are already matched or queued.
+      if (old && old.slot !== slot) this.#vacated.set(old.slot, now);
+      if (old && !route) old.slot.owner = undefined;
     }
-    return [fills.flat(), this.prefixes.flush(), retirements.flat()].flat();
+    const keys = this.keyring.flush();
+    const maps = this.#matching.flush();
+    const allowed = this.#allowlists.map.flush().writes;
+    return [keys.writes, fills.flat(), allowed, maps.writes, maps.deletions, retirements.flat(), keys.deletions].flat();
   }
 
-  /** The servers that were retired by `time`, and all the retired ones in `idleBackends`. */
-  retiredServers(time: number, idleBackends: ReadonlySet<string>): RetiredServer[] {
+  /** Retires the servers of the slots that are idle or were vacated by `time`, and drops what nothing uses. */
+  clear(idle: ReadonlySet<Slot>, time: number, now: number): Command[] {
+    const due = [...this.#vacated].filter(([slot, since]) => idle.has(slot) || since <= time);
+    this.#allowlists.tidy();
+    const { writes, deletions } = this.#allowlists.map.flush();
+    return [due.flatMap(([slot]) => this.#retire(slot, [], now)), writes, deletions].flat();
+  }
+
+  /** For the servers that were retired by `time`, and all the retired ones in idle slots. HAProxy may refuse some. */
+  deletions(idle: ReadonlySet<Slot>, time: number): Deletion[] {
     return [...this.#untidy].flatMap((slot) =>
-      slot.retiredBy(idleBackends.has(slot.backend) ? Infinity : time).map((name) => ({ slot, name })),
+      slot
+        .retiredBy(idle.has(slot) ? Infinity : time)
+        .map((server) => ({ slot, server, command: deleteServer(slot.backend, server.name) })),
     );
   }
 
-  /** Notes that HAProxy has deleted some servers, and frees the vacated slots that are now empty. */
-  tidy(deleted: readonly RetiredServer[]): void {
-    for (const { slot, name } of deleted) slot.forget(name);
-    for (const slot of this.#untidy) {
-      if (slot.retiredBy(Infinity).length === 0) this.#untidy.delete(slot);
-      if (slot.isEmpty && this.#vacated.delete(slot)) this.#free[slot.balance].push(slot);
+  /** Notes that HAProxy has deleted some servers. It frees the idle slots that are now empty, and gives them. */
+  tidy(deleted: readonly Deletion[], idle: ReadonlySet<Slot>): Slot[] {
+    for (const { slot, server } of deleted) {
+      slot.forget(server.name);
+      if (server.trust) this.keyring.release(server.trust.authority);
     }
+    for (const slot of this.#untidy) if (slot.retiredBy(Infinity).length === 0) this.#untidy.delete(slot);
+    const freed = [...idle].filter((slot) => slot.isEmpty && this.#vacated.delete(slot));
+    for (const slot of freed) this.pools.giveBack(slot);
+    return freed;
+  }
+
+  #shapeOf(route: ServedRoute): Shape {
+    return shapeOf(route, this.#dialect.settings);
+  }
+
+  #specsOf(route: ServedRoute): ServerSpec[] {
+    const maxconn = route.traffic.podConnections ?? 0;
+    return route.servers.map((server) => ({ server, fixed: fixedOptions(server, route, this.#dialect), maxconn }));
+  }
+
+  /** Before the slot gets the route's servers. */
+  #place(key: string, route: ServedRoute, slot: Slot): void {
+    const { allowlist } = route.traffic;
+    const placed = { key, route, slot, target: slot.backend, allowlist: allowlist && this.#allowlists.hold(allowlist) };
+    this.#placed.set(key, placed);
+    slot.owner = key;
+    this.#matching.add(route, placed);
+    if (route.presents) this.keyring.offer(route.host, key, route.presents);
+    for (const { name, trust } of route.servers) if (trust && !slot.holds(name)) this.keyring.hold(trust.authority);
+  }
+
+  #unplace(placed: Placed): void {
+    const { key, route, allowlist } = placed;
+    this.#placed.delete(key);
+    this.#matching.remove(route, placed);
+    if (route.presents) this.keyring.offer(route.host, key, undefined);
+    if (allowlist) this.#allowlists.release(allowlist);
+  }
+
+  #retire(slot: Slot, kept: readonly Server[], now: number): Command[] {
+    const commands = slot.retireOthers(kept, now);
+    if (commands.length > 0) this.#untidy.add(slot);
+    return commands;
   }
 }

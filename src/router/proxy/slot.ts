@@ -4,82 +4,89 @@ import {
   disableHealthCheck,
   enableHealthCheck,
   markServerUp,
+  setServerMaxconn,
   setServerState,
   setServerWeight,
   type Command,
 } from '../../haproxy/commands.ts';
-import type { UncheckedServer } from '../../haproxy/server-state.ts';
-import type { Balance, ServedRoute, Server } from '../model.ts';
+import type { ServerState } from '../../haproxy/server-state.ts';
+import type { Server } from '../model.ts';
+import { SLOT_PREFIX } from './names.ts';
+import type { Shape } from './shape.ts';
 
-interface Member {
+export interface ServerSpec {
   readonly server: Server;
-  /** Given explicitly: HAProxy 2.6 hashes a live server into the `random` ring before it picks an ID for it. */
-  readonly id: number;
-  /** When it was put in maintenance. Its name stays taken until HAProxy lets it be deleted. */
-  retiredAt?: number;
+  /** The options that cannot change in place. */
+  readonly fixed: string;
+  /** 0 for no limit. */
+  readonly maxconn: number;
 }
 
-/** The same words declare a server and add one live. Without the pool options a live one never reuses a connection. */
-function optionsOf({ server: { address, port, weight, http2 }, id }: Member): string[] {
-  return [
-    address.includes(':') ? `[${address}]:${port}` : `${address}:${port}`,
-    ...`id ${id} weight ${weight} pool-max-conn -1 pool-purge-delay 5s`.split(' '),
-    ...(http2 ? ['proto', 'h2'] : []),
-    // A check cannot be added later, so every server has one, which is then switched on and off.
-    ...['check', 'inter', '5s'],
-  ];
+interface Member {
+  spec: ServerSpec;
+  /** Given explicitly: HAProxy 2.6 hashes a live server into its ring before it picks an ID for it. */
+  readonly id: number;
+  /** When it was put in maintenance. Its name stays taken until HAProxy lets it be deleted. */
+  retiredAt: number | undefined;
+}
+
+function optionsOf({ spec: { server, fixed, maxconn }, id }: Member): string {
+  const { address, port, weight } = server;
+  const limit = maxconn > 0 ? ` maxconn ${maxconn}` : '';
+  return `${address.includes(':') ? `[${address}]` : address}:${port} id ${id} weight ${weight}${limit} ${fixed}`;
 }
 
 export class Slot {
   readonly backend: string;
-  readonly balance: Balance;
+  readonly shape: Shape;
+  /** The key of the route that its counters count for. */
+  owner: string | undefined;
   readonly #members = new Map<string, Member>();
 
-  constructor(backend: string, balance: Balance) {
-    this.backend = backend;
-    this.balance = balance;
+  constructor(shape: Shape, index: number) {
+    this.backend = `${SLOT_PREFIX}${shape.name}_${index}`;
+    this.shape = shape;
   }
 
   get isEmpty(): boolean {
     return this.#members.size === 0;
   }
 
-  /** Whether it can be changed to serve `route`. A server's protocol cannot change in place. */
-  suits({ balance, servers }: ServedRoute): boolean {
+  holds(name: string): boolean {
+    return this.#members.has(name);
+  }
+
+  /** Whether it can be changed to serve these. */
+  suits(shape: Shape, specs: readonly ServerSpec[]): boolean {
     return (
-      balance === this.balance &&
-      servers.every(({ name, http2 }) => {
-        const held = this.#members.get(name)?.server;
-        return !held || held.http2 === http2;
-      })
+      shape.name === this.shape.name &&
+      specs.every(({ server, fixed }) => (this.#members.get(server.name)?.spec.fixed ?? fixed) === fixed)
     );
   }
 
-  /** Puts `servers` into service, beside those that are. */
-  fill(servers: readonly Server[]): Command[] {
-    const commands: Command[] = [];
-    const taken = new Set([...this.#members.values()].map(({ id }) => id));
-    let freeId = 0;
-    for (const server of servers) {
-      const { name, weight } = server;
+  /** Takes on the servers that a process starts with. */
+  declare(specs: readonly ServerSpec[]): void {
+    const nextId = this.#idSource();
+    for (const spec of specs) this.#members.set(spec.server.name, { spec, id: nextId(spec), retiredAt: undefined });
+  }
+
+  /** Puts servers into service, beside those that are. */
+  fill(specs: readonly ServerSpec[]): Command[] {
+    const nextId = this.#idSource();
+    return specs.flatMap((spec) => {
+      const { name, checked } = spec.server;
       const held = this.#members.get(name);
-      if (held) {
-        this.#members.set(name, { server, id: held.id });
-        if (held.server.weight !== weight) commands.push(setServerWeight(this.backend, name, weight));
-        if (held.retiredAt !== undefined) commands.push(setServerState(this.backend, name, 'ready'));
-        // Only after `ready`: maintenance pauses a check, and its end resumes only one that is enabled.
-        if (held.server.checked !== server.checked) commands.push(...this.#switchCheck(server));
-        continue;
-      }
-      do freeId++;
-      while (taken.has(freeId));
-      const member = { server, id: freeId };
+      if (held) return this.#update(held, spec);
+      const member = { spec, id: nextId(spec), retiredAt: undefined };
       this.#members.set(name, member);
-      commands.push(addServer(this.backend, name, optionsOf(member)), setServerState(this.backend, name, 'ready'));
-      // Its check starts off. Full health is what the state file gives an unchecked server at a start.
-      commands.push((server.checked ? enableHealthCheck : markServerUp)(this.backend, name));
-    }
-    return commands;
+      return [
+        addServer(this.backend, name, optionsOf(member).split(' ')),
+        setServerState(this.backend, name, 'ready'),
+        // Its check starts off. Full health is what the state file gives a server at a start.
+        markServerUp(this.backend, name),
+        ...(checked ? [enableHealthCheck(this.backend, name)] : []),
+      ];
+    });
   }
 
   /** Takes all but `kept` out of service. Their requests and tunnels carry on. */
@@ -93,10 +100,10 @@ export class Slot {
     });
   }
 
-  /** The names of the servers that went out of service at `time` or before. */
-  retiredBy(time: number): string[] {
-    return [...this.#members].flatMap(([name, { retiredAt }]) =>
-      retiredAt !== undefined && retiredAt <= time ? [name] : [],
+  /** The servers that went out of service at `time` or before. */
+  retiredBy(time: number): Server[] {
+    return [...this.#members.values()].flatMap(({ spec, retiredAt }) =>
+      retiredAt !== undefined && retiredAt <= time ? [spec.server] : [],
     );
   }
 
@@ -107,18 +114,44 @@ export class Slot {
 
   /** The `server` lines of a configuration that starts with this slot's servers. */
   declarations(): string[] {
-    return [...this.#members].map(([name, member]) => `server ${name} ${optionsOf(member).join(' ')}`);
+    return Array.from(this.#members, ([name, member]) => `server ${name} ${optionsOf(member)}`);
   }
 
-  /** The servers whose declared check must be off from the start. */
-  unchecked(): UncheckedServer[] {
-    return [...this.#members.values()].flatMap(({ server, id }) =>
-      server.checked ? [] : [{ ...server, id, backend: this.backend }],
-    );
+  /** How its servers start. */
+  states(hasFailed: (name: string) => boolean): ServerState[] {
+    return Array.from(this.#members.values(), ({ spec: { server }, id }) => {
+      const { name, address, port, weight, checked } = server;
+      const health = checked ? (hasFailed(name) ? 'down' : 'up') : 'unchecked';
+      return { backend: this.backend, name, id, address, port, weight, health };
+    });
   }
 
-  #switchCheck({ name, checked }: Server): Command[] {
-    if (checked) return [enableHealthCheck(this.backend, name)];
-    return [disableHealthCheck(this.backend, name), markServerUp(this.backend, name)];
+  #update(member: Member, spec: ServerSpec): Command[] {
+    const { backend } = this;
+    const { name, weight, checked } = spec.server;
+    const old = member.spec;
+    const commands: Command[] = [];
+    if (old.server.weight !== weight) commands.push(setServerWeight(backend, name, weight));
+    if (old.maxconn !== spec.maxconn) commands.push(setServerMaxconn(backend, name, spec.maxconn));
+    if (member.retiredAt !== undefined) commands.push(setServerState(backend, name, 'ready'));
+    // Only after `ready`: maintenance pauses a check, and its end resumes only one that is enabled.
+    if (checked && !old.server.checked) commands.push(enableHealthCheck(backend, name));
+    if (!checked && old.server.checked) commands.push(disableHealthCheck(backend, name), markServerUp(backend, name));
+    member.spec = spec;
+    member.retiredAt = undefined;
+    return commands;
+  }
+
+  /** An ID places a server on the `source` ring. Taken from the name, it is the same in every replica and process. */
+  #idSource(): (spec: ServerSpec) => number {
+    const taken = new Set(Array.from(this.#members.values(), ({ id }) => id));
+    let last = 0;
+    return ({ server }) => {
+      if (this.shape.balance === 'source') last = Number.parseInt(server.name.slice(0, 5), 16);
+      do last++;
+      while (taken.has(last));
+      taken.add(last);
+      return last;
+    };
   }
 }

@@ -1,198 +1,311 @@
 /** Keeps a HAProxy serving the desired routes: by commands to the running process, and failing that by a new one. */
-import { findBinary } from '../../haproxy/binary.ts';
-import { readEnvironment } from '../../haproxy/environment.ts';
-import type { HaproxyProcess } from '../../haproxy/process.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { SHOW_INFO } from '../../haproxy/commands.ts';
 import { WorkQueue } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import type { Balance, RouteChanges, ServedRoute } from '../model.ts';
-import type { RouterSettings } from '../settings.ts';
-import { listenAddresses } from './config.ts';
-import { Instance, type Site } from './instance.ts';
-import { Layout } from './layout.ts';
+import type { Materials, RouteChanges, ServedRoute } from '../model.ts';
+import type { ProxyView, Reading } from '../observation.ts';
+import { listenAddresses } from './config/frontends.ts';
+import type { Instance } from './instance.ts';
+import type { Culprit, Site } from './launch.ts';
+import { Ledger, type Stats } from './ledger.ts';
+import { RELOAD_REASONS, type ProxyMetrics, type ReloadReason } from './metrics.ts';
+import type { Slot } from './slot.ts';
+import { Succession } from './succession.ts';
 
 /** Slots are reclaimed when less than `LOW` of a pool is free, and the pool doubles unless that frees `AMPLE`. */
 const LOW = 1 / 8;
 const AMPLE = 1 / 4;
-const SWEEP_INTERVAL_MS = 2000;
-/** Each long-lived tunnel can keep a replaced process alive. */
-const MAX_PROCESSES = 10;
+const SWEEP_INTERVAL_MS = 1000;
+/** A sweep holds up changes, so it takes no more slots than this unless a pool is short. */
+const SLOTS_PER_SWEEP = 200;
 /** Keeps a HAProxy that dies as soon as it has started from taking a whole core. */
 const RESTART_SPACING_MS = 500;
+/** Changes wait during a reload. This many times its length passes before the next that a route asks for. */
+const RELOAD_REST = 3;
 
 /** One runs at a time, so a change that arrives during a reload waits, and goes to the new process. */
-type Job = 'sync' | 'sweep' | 'grow';
+type Job = 'sync' | 'sweep' | 'reload';
 
-export interface Watcher {
-  /** Called once, when the changes are served. */
-  readonly onLive: () => void;
-  /** Called when an attempt fails. Unless the router has stopped, more attempts follow. */
+export interface ProxyOptions {
+  readonly site: Site;
+  readonly materials: Materials;
+  readonly metrics: ProxyMetrics;
+  readonly log: Logger;
+  /** Called when fewer changes are pending. */
+  readonly onProgress: () => void;
+  /** Called when a reload that a change waits for fails. More attempts follow. */
   readonly onSetback: (error: unknown) => void;
+  /** Must call `update` with the culprits' routes taken out. */
+  readonly onRefused: (culprits: readonly Culprit[]) => void;
 }
 
-function merge(routes: Map<string, ServedRoute>, changes: RouteChanges): Map<string, ServedRoute> {
-  for (const [key, route] of changes) {
-    if (route) routes.set(key, route);
-    else routes.delete(key);
-  }
-  return routes;
-}
-
-export async function startProxy(settings: RouterSettings, initial: RouteChanges, log: Logger): Promise<Supervisor> {
-  const binary = await findBinary(settings.haproxyBinary);
-  const site = { settings, environment: readEnvironment(), binary: binary.path };
-  const addresses = listenAddresses(settings, site.environment).join(', ');
-  const routes = merge(new Map(), initial);
-  const first = await Instance.start(site, new Layout(routes), undefined, new AbortController().signal);
-  log.info(`HAProxy ${binary.version} serves HTTP on port ${settings.httpPort} of ${addresses}`);
-  return new Supervisor(site, routes, first, log);
-}
-
-export class Supervisor {
-  readonly #site: Site;
-  readonly #log: Logger;
-  readonly #routes: Map<string, ServedRoute>;
-  /** The keys of the routes that the current process may not have as desired. */
-  readonly #pending = new Set<string>();
-  readonly #watchers: Watcher[] = [];
-  /** Oldest first, the current one included. */
-  readonly #processes = new Set<HaproxyProcess>();
+export class Supervisor implements ProxyView {
+  readonly routes = new Map<string, ServedRoute>();
+  readonly #options: ProxyOptions;
+  readonly #ledger = new Ledger();
+  readonly #succession: Succession;
   readonly #stopping = new AbortController();
   readonly #queue: WorkQueue<Job>;
-  readonly #working: Promise<void>;
-  #current: Instance;
+  /** The keys of the routes that the current process may not have as desired. Each is in one of the three. */
+  readonly #changed = new Set<string>();
+  readonly #underWay = new Set<string>();
+  readonly #awaitingReload = new Set<string>();
+  #materials: Materials;
+  #current: Instance | undefined;
+  #working: Promise<void> = Promise.resolve();
+  #reloading: Promise<unknown> = Promise.resolve();
+  #inspection: { instance: Instance; slots: Slot[]; stats: Stats } | 'running' | undefined;
+  #restUntil = 0;
 
-  constructor(site: Site, routes: Map<string, ServedRoute>, first: Instance, log: Logger) {
-    this.#site = site;
-    this.#routes = routes;
-    this.#log = log;
-    this.#current = first;
+  constructor(options: ProxyOptions) {
+    const { site, materials, log, onSetback } = options;
+    this.#options = options;
+    this.#materials = materials;
+    this.#succession = new Succession({
+      ...options,
+      books: { settings: site.settings, routes: this.routes, ledger: this.#ledger },
+      materials: () => this.#materials,
+      onSnapshot: () => this.#begin([...this.#changed, ...this.#awaitingReload]),
+    });
     this.#queue = new WorkQueue<Job>({
       reconcile: (job, signal) => this.#work(job, signal),
-      onError: (job, error, retryInMs) => {
+      onError: (_, error, retryInMs) => {
         log.error(`${messageOf(error)}. The router tries again in ${retryInMs} ms`);
-        if (job === 'sync') for (const { onSetback } of this.#watchers) onSetback(error);
+        this.#restUntil = performance.now() + retryInMs;
+        onSetback(error);
       },
       maxRetryMs: 5000,
     });
-    this.#working = this.#queue.run(this.#stopping.signal);
-    this.#watch(first.process);
   }
 
-  update(changes: RouteChanges, watcher: Watcher): void {
-    if (this.#stopping.signal.aborted) {
-      watcher.onSetback(new Error('the router has stopped'));
-      return;
+  get httpAddress(): ProxyView['httpAddress'] {
+    const { settings, environment } = this.#options.site;
+    const [address = ''] = listenAddresses(settings, environment);
+    return { host: address === '0.0.0.0' ? '127.0.0.1' : address === '::' ? '::1' : address, port: settings.httpPort };
+  }
+
+  /** Resolves once the routes so far are served. */
+  async start(): Promise<void> {
+    const { site, log } = this.#options;
+    const { httpPort, httpsPort } = site.settings;
+    const addresses = listenAddresses(site.settings, site.environment).join(', ');
+    const starting = this.#succession.start(new Map(), undefined, this.#stopping.signal);
+    this.#working = Promise.allSettled([starting]).then(() => this.#queue.run(this.#stopping.signal));
+    this.#serveFrom(await starting);
+    const https = this.#succession.hasHttps ? ` and HTTPS on port ${httpsPort}` : '';
+    log.info(`HAProxy ${site.binary.version} serves HTTP on port ${httpPort}${https} of ${addresses}`);
+    this.#finish();
+  }
+
+  update(changes: RouteChanges): void {
+    for (const [key, route] of changes) {
+      if (route) this.routes.set(key, route);
+      else if (this.routes.delete(key)) this.#ledger.forget(key);
+      this.#awaitingReload.delete(key);
+      this.#changed.add(key);
     }
-    merge(this.#routes, changes);
-    for (const key of changes.keys()) this.#pending.add(key);
-    this.#watchers.push(watcher);
+    if (changes.size > 0) this.#queue.add('sync');
+  }
+
+  setMaterials(materials: Materials): void {
+    this.#materials = materials;
     this.#queue.add('sync');
   }
 
-  async stop(): Promise<void> {
-    const { drainTimeoutMs } = this.#site.settings;
-    const drainAll = (): Promise<unknown> => Promise.all([...this.#processes].map((process) => process.stop()));
-    const deadline = setTimeout(() => {
-      this.#log.warn(`Connections were still open after the drain timeout of ${drainTimeoutMs} ms, and are cut`);
-      for (const process of this.#processes) void process.kill();
-    }, drainTimeoutMs);
+  /** Whether HAProxy may not yet serve the route as desired. */
+  isPending(key: string): boolean {
+    return this.#changed.has(key) || this.#underWay.has(key) || this.#awaitingReload.has(key);
+  }
+
+  async responds(): Promise<boolean> {
+    const [answer] = await Promise.allSettled([this.#serving().then(({ process }) => process.inquiries.run([SHOW_INFO]))]);
+    return answer.status === 'fulfilled';
+  }
+
+  /** It waits out a handover, in which totals move from one process to the ledger. */
+  async read(maxServers: number): Promise<Reading> {
+    await this.#reloading;
+    return (await this.#serving()).read(maxServers);
+  }
+
+  stop(): Promise<void> {
     this.#stopping.abort();
-    await Promise.all([drainAll(), this.#working]);
-    clearTimeout(deadline);
-    for (const { onSetback } of this.#watchers.splice(0)) onSetback(new Error('the router has stopped'));
+    return this.#succession.stop(this.#working);
+  }
+
+  /** A connection to a draining process would keep it alive. */
+  #serving(): Promise<Instance> {
+    const instance = this.#stopping.signal.aborted ? undefined : this.#current;
+    return instance?.process.running ? Promise.resolve(instance) : Promise.reject(new Error('HAProxy is not serving'));
   }
 
   async #work(job: Job, signal: AbortSignal): Promise<void> {
     const instance = this.#current;
-    if (job === 'sync') {
-      await this.#sync(signal);
-    } else if (job === 'sweep') {
-      await this.#attempt(() => instance.sweep());
-    } else if (instance.layout.shortPools(LOW).length > 0) {
-      await this.#attempt(() => instance.reclaim());
-      const short = instance.layout.shortPools(AMPLE);
-      if (short.length > 0 && instance.isSound) await this.#replace(short, signal);
-    }
+    if (!instance) return;
+    if (job === 'sync') await this.#sync(instance);
+    else if (job === 'sweep') await this.#sweep(instance);
+    else await this.#reloadIfNeeded(instance, signal);
 
-    const { isSound, layout } = this.#current;
-    if (!isSound) {
-      if (job !== 'sync') this.#queue.add('sync');
+    const { isSound, layout } = this.#current ?? instance;
+    const wanted = this.#awaitingReload.size > 0 || layout.pools.shortOf(LOW).length > 0 || this.#filesDiffer();
+    if (!isSound || wanted) this.#queue.addAfter('reload', Math.max(0, this.#restUntil - performance.now()));
+    if (isSound && !layout.isTidy) this.#queue.addAfter('sweep', SWEEP_INTERVAL_MS);
+  }
+
+  /** A change that needs a reload is set aside, and holds up no other. */
+  async #sync(instance: Instance): Promise<void> {
+    const { layout } = instance;
+    let changes = this.#changesOf(this.#changed);
+    let obstacles = layout.obstacles(changes);
+    if ([...obstacles.values()].some(({ reason }) => reason === 'pool') && layout.vacated.length > 0) {
+      await this.#reclaim(instance);
+      changes = this.#changesOf(this.#changed);
+      obstacles = layout.obstacles(changes);
+    }
+    if (!instance.isSound) return;
+    for (const [key, route] of changes) {
+      if (!obstacles.has(key) && !(route?.termination && this.#succession.awaitsTls)) continue;
+      changes.delete(key);
+      this.#changed.delete(key);
+      this.#awaitingReload.add(key);
+    }
+    const { defaultCertificate } = this.#materials;
+    if (layout.canSend(defaultCertificate)) layout.keyring.setDefault(defaultCertificate);
+    this.#begin([...changes.keys()]);
+    if (await this.#attempt(instance, () => instance.apply(changes))) this.#finish();
+  }
+
+  /** The counters are read beside the queue, since HAProxy may take long over them. */
+  async #sweep(instance: Instance): Promise<void> {
+    const inspection = this.#inspection;
+    if (inspection === 'running') return;
+    this.#inspection = undefined;
+    if (inspection?.instance === instance) {
+      await this.#attempt(instance, () => instance.sweep(inspection.slots, inspection.stats));
       return;
     }
-    if (!layout.isTidy) this.#queue.addAfter('sweep', SWEEP_INTERVAL_MS);
-    if (job === 'sync' && layout.shortPools(LOW).length > 0) this.#queue.add('grow');
+    const slots = instance.layout.nextVacated(SLOTS_PER_SWEEP);
+    this.#inspection = 'running';
+    const done = (stats?: Stats): void => {
+      this.#inspection = stats && this.#inspection === 'running' ? { instance, slots, stats } : undefined;
+      this.#queue.addAfter('sweep', stats ? 0 : SWEEP_INTERVAL_MS);
+    };
+    instance.inspect(slots).then(done, () => done());
   }
 
-  async #sync(signal: AbortSignal): Promise<void> {
-    const instance = this.#current;
+  /** Frees every slot that can be, now. What an earlier inspection saw is then no longer true. */
+  async #reclaim(instance: Instance): Promise<void> {
+    const slots = instance.layout.vacated;
+    this.#inspection = undefined;
+    if (slots.length > 0) await this.#attempt(instance, async () => instance.sweep(slots, await instance.inspect(slots)));
+  }
+
+  async #reloadIfNeeded(instance: Instance, signal: AbortSignal): Promise<void> {
     const { layout } = instance;
-    const pending = (): RouteChanges => new Map([...this.#pending].map((key) => [key, this.#routes.get(key)]));
-    if (layout.shortPools(0, pending()).length > 0) await this.#attempt(() => instance.reclaim());
-
-    const changes = pending();
-    const watching = this.#watchers.length;
-    const short = layout.shortPools(0, changes);
-    if (short.length === 0) {
-      this.#pending.clear();
-      await this.#attempt(() => instance.apply(changes));
-    }
-    if (short.length > 0 || !instance.isSound) await this.#replace(short, signal);
-    for (const { onLive } of this.#watchers.splice(0, watching)) onLive();
-  }
-
-  /** Runs commands on the current process if it is sound. It tracks itself whether a failure leaves it so. */
-  async #attempt(commands: () => Promise<void>): Promise<void> {
-    if (!this.#current.isSound || this.#stopping.signal.aborted) return;
-    await commands().catch((error: unknown) => {
-      if (!this.#stopping.signal.aborted) this.#log.warn(`A live change failed: ${messageOf(error)}`);
-    });
+    const isLow = layout.pools.shortOf(LOW).length > 0;
+    if (isLow || this.#awaitingReload.size > 0) await this.#reclaim(instance);
+    const waiting = this.#changesOf(this.#awaitingReload);
+    const obstacles = [...layout.obstacles(waiting).values()];
+    const full = obstacles.flatMap((obstacle) => (obstacle.reason === 'pool' ? [obstacle.shape] : []));
+    const grown = [...new Set([...full, ...(isLow ? layout.pools.shortOf(AMPLE) : [])])];
+    const needsHttps = this.#succession.awaitsTls && [...waiting.values()].some((route) => route?.termination);
+    const reasons: (ReloadReason | false | undefined)[] = [
+      !instance.isSound && 'failed-command',
+      grown.length > 0 && 'pool',
+      obstacles[0]?.reason,
+      needsHttps && 'https',
+      this.#filesDiffer() && 'files',
+    ];
+    const reason = reasons.find(Boolean);
+    // Slots have come free meanwhile.
+    if (!reason) this.update(waiting);
+    else await this.#replace(instance, reason, grown, signal);
   }
 
   /** Starts a process with the whole desired state. The old one is told to go only once the new one answers. */
-  async #replace(grown: readonly Balance[], signal: AbortSignal): Promise<void> {
+  async #replace(old: Instance, why: ReloadReason, grown: readonly string[], signal: AbortSignal): Promise<void> {
+    const { metrics, log } = this.#options;
+    const began = performance.now();
     signal.throwIfAborted();
-    const old = this.#current;
     const responds = await old.process.responds();
     signal.throwIfAborted();
     // It cannot pass its listening sockets on, so it has to give them up.
     if (!responds) await old.process.kill();
 
-    const layout = new Layout(this.#routes, old.layout.doubled(grown));
-    const included = [...this.#pending];
-    this.#pending.clear();
-    try {
-      const next = await Instance.start(this.#site, layout, responds ? old.process : undefined, signal);
-      if (signal.aborted) await next.process.stop();
-      signal.throwIfAborted();
-      this.#current = next;
-    } catch (error) {
-      for (const key of included) this.#pending.add(key);
-      throw error;
-    }
-    this.#watch(this.#current.process);
-    if (responds) await old.handOver(signal);
+    const next = await this.#succession
+      .start(old.layout.pools.doubling(grown), responds ? old : undefined, signal)
+      .catch((error: unknown) => {
+        metrics.reloadFailure.set(1);
+        this.update(this.#changesOf(this.#underWay));
+        this.#underWay.clear();
+        throw error;
+      });
+    this.#serveFrom(next);
+    if (responds) await (this.#reloading = old.handOver(signal));
+    else this.#ledger.reset();
 
-    const room = grown.map((balance) => `${layout.sizes[balance]} ${balance}`).join(' and ');
+    const reason = responds ? why : 'crash';
+    const now = performance.now();
+    this.#restUntil = now + (responds ? RELOAD_REST * (now - began) : RESTART_SPACING_MS);
+    metrics.reloadFailure.set(0);
+    metrics.reloads.inc({ reason });
+    const room = grown.map((shape) => `${next.layout.pools.sizeOf(shape)} ${shape}`).join(' and ');
     const how = responds ? 'reloaded' : 'restarted';
-    this.#log.info(room ? `HAProxy is ${how}, with room for ${room} routes` : `HAProxy is ${how} with all routes`);
+    log.info(`HAProxy is ${how}, since ${RELOAD_REASONS[reason]}${room ? `: it has room for ${room} routes` : ''}`);
+    this.#finish();
   }
 
-  #watch(process: HaproxyProcess): void {
-    const startedAt = performance.now();
-    this.#processes.add(process);
-    if (process.output) this.#log.debug(`HAProxy said as it started: ${process.output}`);
-    void process.ended.then((ending) => {
-      this.#processes.delete(process);
-      if (process !== this.#current.process || this.#stopping.signal.aborted) return;
-      this.#log.error(`HAProxy ${ending}, and will be started again`);
-      this.#queue.addAfter('sync', Math.max(0, startedAt + RESTART_SPACING_MS - performance.now()));
+  #serveFrom(instance: Instance): void {
+    const earliestRestart = performance.now() + RESTART_SPACING_MS;
+    this.#current = instance;
+    this.#queue.add('sync');
+    void instance.process.ended.then((ending) => {
+      if (instance !== this.#current || this.#stopping.signal.aborted) return;
+      this.#options.log.error(`HAProxy ${ending}, and will be started again`);
+      this.#queue.addAfter('reload', Math.max(0, earliestRestart - performance.now()));
     });
+  }
 
-    const [oldest] = this.#processes;
-    if (oldest && this.#processes.size > MAX_PROCESSES) {
-      this.#log.warn(`The oldest of ${this.#processes.size} HAProxy processes is ended, and its connections are cut`);
-      void oldest.kill();
+  /** Whether the current process has other files than it should, of those that only a start can load. */
+  #filesDiffer(): boolean {
+    const instance = this.#current;
+    if (!instance || instance.materials === this.#materials) return false;
+    const loadedAtStart = ({ clientCa, clientCrl, errorPages, defaultCertificate }: Materials): unknown[] => [
+      ...[clientCa?.id, clientCrl, errorPages],
+      instance.layout.canSend(this.#materials.defaultCertificate) || defaultCertificate.id,
+    ];
+    return !isDeepStrictEqual(loadedAtStart(instance.materials), loadedAtStart(this.#materials));
+  }
+
+  #changesOf(keys: Iterable<string>): Map<string, ServedRoute | undefined> {
+    return new Map(Array.from(keys, (key) => [key, this.routes.get(key)]));
+  }
+
+  #begin(keys: readonly string[]): void {
+    for (const key of keys) {
+      this.#changed.delete(key);
+      this.#awaitingReload.delete(key);
+      this.#underWay.add(key);
+    }
+  }
+
+  #finish(): void {
+    this.#underWay.clear();
+    this.#options.onProgress();
+  }
+
+  /** Runs commands on a process if it is sound. It tracks itself whether a failure leaves it so. */
+  async #attempt(instance: Instance, commands: () => Promise<void>): Promise<boolean> {
+    const { aborted } = this.#stopping.signal;
+    if (!instance.isSound || aborted) return false;
+    try {
+      await commands();
+      return true;
+    } catch (error) {
+      if (!this.#stopping.signal.aborted) this.#options.log.warn(`A live change failed: ${messageOf(error)}`);
+      return false;
     }
   }
 }

@@ -11,8 +11,8 @@ const H = 'haproxy.router.openshift.io/';
 const R = 'router.openshift.io/';
 const LIMIT = `${H}rate-limit-connections`;
 const ALLOWLISTS = [`${H}ip_allowlist`, `${H}ip_whitelist`];
-/** Our prefixes, and slips in them. */
-const MEANT_FOR_US = /router\.openshift|^haproxy\.rout|^fairlead\.io\/dest/i;
+/** Our prefixes, slips in them, and ingress-nginx's, whose restrictions an Ingress would lose unnoticed. */
+const MEANT_FOR_US = /router\.openshift|^haproxy\.rout|^fairlead\.io\/dest|ingress\.kubernetes\.io\//i;
 const MAX_UNKNOWN_REPORTED = 10;
 
 export const TERMINATION_ANNOTATION = 'route.openshift.io/termination';

@@ -5,8 +5,8 @@ import { DESTINATION_CA_ANNOTATION } from '../../api/references.ts';
 import type { Certificate, Refusal, RouteModel, RouteTrust } from '../model.ts';
 import { namespaceOf } from '../objects.ts';
 import { readAnnotations, type Wishes } from './annotations.ts';
-import { placesOf, tlsEntries, type Place } from './ingress-places.ts';
-import { NONE, type Context, type Origin, type Remark, type SourceReading } from './reading.ts';
+import { placesOf, remarksOnPlaces, tlsEntries, type Place } from './ingress-places.ts';
+import { NONE, type Context, type Origin, type SourceReading } from './reading.ts';
 import { authorityInSecret, certificateInSecret, NO_TLS, tlsOf, trustOf, type RouteTls } from './tls.ts';
 import { trafficOf } from './traffic.ts';
 
@@ -71,12 +71,13 @@ function keyOfPlace(source: string, { host, path, match }: Place): string {
 export function readIngress(ingress: Ingress, { key: source, age }: Origin, context: Context): SourceReading {
   const { metadata } = ingress;
   const namespace = namespaceOf(metadata);
-  const remarks: Remark[] = [];
+  const places = placesOf(ingress);
+  const remarks = remarksOnPlaces(ingress, places);
   const wishes = readAnnotations('Ingress', metadata.annotations, remarks);
   const securityOf = securityByHost(ingress, wishes, context);
   const routes = new Map<string, RouteModel>();
 
-  for (const place of placesOf(ingress)) {
+  for (const place of places) {
     const { host, path, match, field } = place;
     const key = keyOfPlace(source, place);
     if (routes.has(key)) {
@@ -120,9 +121,6 @@ export function readIngress(ingress: Ingress, { key: source, age }: Origin, cont
       trust: security.trust,
       refusal: refusalOfPlace(place, security) ?? security.refusal,
     });
-  }
-  if (routes.size === 0) {
-    remarks.push({ path: ['spec'], reason: 'NoRoutes', message: 'has neither a path nor a defaultBackend' });
   }
   return { routes: [...routes.values()], remarks: remarks.length > 0 ? remarks : NONE };
 }

@@ -1,7 +1,9 @@
 /** The hosts and paths that an Ingress asks for. */
+import { quote } from '../../api/fields.ts';
 import type { Ingress, IngressBackend, IngressPath } from '../../api/ingress.ts';
 import type { FieldPath } from '../../api/problem.ts';
 import { parentDomain, type Match } from '../model.ts';
+import type { Remark } from './reading.ts';
 
 export interface Place {
   /** As it is written: a host, `*.` and a parent, or empty. */
@@ -46,4 +48,26 @@ export function tlsEntries({ spec: { tls = [] } }: Ingress): (host: string) => {
     for (const host of entry.hosts?.length ? entry.hosts : ['']) byHost.set(host.trim().toLowerCase(), entry);
   }
   return (host) => byHost.get(host) ?? byHost.get(`*.${parentDomain(host)}`) ?? byHost.get('');
+}
+
+/** What an Ingress asks for in vain. */
+export function remarksOnPlaces({ spec: { tls = [] } }: Ingress, places: readonly Place[]): Remark[] {
+  if (places.length === 0) {
+    return [{ path: ['spec'], reason: 'NoRoutes', message: 'has neither a path nor a defaultBackend' }];
+  }
+  const patterns = places
+    .filter(({ path }) => /\*|\|\$\)|\.\+/.test(path))
+    .map(({ path, field }) => ({
+      path: [...field, 'path'],
+      reason: 'LiteralPath',
+      message: `has the path ${quote(path)}, which is matched literally and not as a pattern`,
+    }));
+  const named = new Set(places.flatMap(({ host }) => [host, `*.${parentDomain(host)}`]));
+  const idle = tls.flatMap(({ hosts = [] }, index) => {
+    // A certificate often lists more names than are routed, so one name in use is enough.
+    if (hosts.length === 0 || hosts.some((host) => named.has(host.trim().toLowerCase()))) return [];
+    const message = `lists ${quote(hosts[0])} under tls, but has no path on that host`;
+    return { path: ['spec', 'tls', index, 'hosts'], reason: 'UnusedTlsHost', message };
+  });
+  return [...patterns, ...idle];
 }

@@ -1,0 +1,102 @@
+/** What the router keeps of an API server's object. No version is ever skipped, so none is served after its time. */
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import type { ObjectMeta } from '../../api/fields.ts';
+import type { KubeObject } from '../../kube/kind.ts';
+
+export interface Held<T, Status = undefined> extends KubeObject {
+  /** Absent if it cannot be read. It has no version and no status, so that it changes only when it matters. */
+  object: T | undefined;
+  /** Why it cannot be read. */
+  readonly problem: string | undefined;
+  readonly status: Status;
+  /** The field manager that last wrote the routers' entries in the status. */
+  readonly writer: string | undefined;
+}
+
+export interface Reading<T, Status> {
+  readonly schema: z.ZodType<T>;
+  readonly status: (status: unknown) => Status;
+  /** What stands for an object that cannot be read. */
+  readonly malformed?: (metadata: ObjectMeta, spec: unknown, problem: string) => T;
+}
+
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+const texts = z.record(z.string(), z.string()).optional();
+const managerEntry = z.object({
+  manager: z.string().optional(),
+  time: z.string().optional(),
+  subresource: z.string().optional(),
+  fieldsV1: z.unknown().optional(),
+});
+const stored = z.looseObject({
+  metadata: z.object({
+    name: z.string(),
+    namespace: z.string().optional(),
+    uid: z.string(),
+    resourceVersion: z.string(),
+    generation: z.number().optional(),
+    creationTimestamp: z.string().optional(),
+    labels: texts,
+    annotations: texts,
+    managedFields: z.array(managerEntry).optional(),
+  }),
+});
+
+function lastWriter(entries: readonly z.infer<typeof managerEntry>[] = []): string | undefined {
+  return entries
+    .filter(
+      ({ subresource, fieldsV1 }) => subresource === 'status' && JSON.stringify(fieldsV1 ?? {}).includes('"f:ingress"'),
+    )
+    .sort((a, b) => Date.parse(a.time ?? '') - Date.parse(b.time ?? ''))
+    .at(-1)?.manager;
+}
+
+/** A newer server, or a CRD that prunes nothing, sends fields and nulls that a manifest may not have. */
+function parseLeniently<T>(schema: z.ZodType<T>, object: object): z.ZodSafeParseResult<T> {
+  const first = schema.safeParse(object);
+  if (first.success) return first;
+  const copy: unknown = JSON.parse(JSON.stringify(object, (_, value: unknown) => value ?? undefined));
+  for (const issue of schema.safeParse(copy).error?.issues ?? []) {
+    if (issue.code !== 'unrecognized_keys') continue;
+    const owner = issue.path.reduce<unknown>((value, step) => Reflect.get(Object(value), step), copy);
+    for (const key of issue.keys) Reflect.deleteProperty(Object(owner), key);
+  }
+  return schema.safeParse(copy);
+}
+
+function describe({ issues }: z.ZodError): string {
+  return issues
+    .slice(0, 3)
+    .map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`)
+    .join('; ');
+}
+
+export function heldSchema<T, Status>(reading: Reading<T, Status>): z.ZodType<Held<T, Status>> {
+  return stored.transform(
+    ({ metadata: { resourceVersion, generation, managedFields, ...metadata }, status, ...rest }) => {
+      const { name, namespace, uid, annotations } = metadata;
+      // It repeats the whole object, private keys too.
+      if (annotations && LAST_APPLIED in annotations) {
+        metadata.annotations = Object.fromEntries(Object.entries(annotations).filter(([key]) => key !== LAST_APPLIED));
+      }
+      const { data, error } = parseLeniently(reading.schema, { ...rest, metadata });
+      const problem = error && describe(error);
+      return {
+        metadata: { name, namespace, uid, resourceVersion, generation },
+        object: problem === undefined ? data : reading.malformed?.(metadata, rest.spec, problem),
+        problem,
+        status: reading.status(status),
+        writer: lastWriter(managedFields),
+      };
+    },
+  );
+}
+
+/** Whether a version is news to the router. If not, it takes over the old one's object, so the two compare as one. */
+export function isNews<T>(now: Held<T, unknown> | undefined, before: Held<T, unknown> | undefined): boolean {
+  if (!now || !before || now.problem !== before.problem || !isDeepStrictEqual(now.object, before.object)) return true;
+  now.object = before.object;
+  return false;
+}

@@ -1,0 +1,55 @@
+/** A router on a Kubernetes API, from its start to its end. */
+import type { Client } from '../../kube/client.ts';
+import { untilAborted } from '../../reconcile/queue.ts';
+import type { Logger } from '../../telemetry/log.ts';
+import { Router } from '../router.ts';
+import type { RouterSettings } from '../settings.ts';
+import { Reporter } from './reporter.ts';
+import { Source } from './source.ts';
+import { tokenReviewer } from './tokens.ts';
+
+export interface ClusterOptions {
+  readonly client: Client;
+  readonly settings: RouterSettings;
+  readonly updateStatus: boolean;
+  readonly watchEndpoints: boolean;
+  readonly resyncIntervalMs: number;
+  readonly env: NodeJS.ProcessEnv;
+  readonly log: Logger;
+}
+
+/** Serves until the signal, and then through the shutdown delay and the drain. */
+export async function serveCluster(options: ClusterOptions, stop: AbortSignal): Promise<void> {
+  const { client, settings, log } = options;
+  const router = await Router.open({
+    settings,
+    log,
+    reviewToken: tokenReviewer(client),
+    onLive: (transitions) => reporter?.live(transitions),
+  });
+  const source: Source = new Source({
+    ...options,
+    router,
+    shard: settings.shard,
+    onRoute: (now, before) => reporter?.routes.changed(now, before),
+    onIngress: (now, before) => reporter?.ingressChanged(now, before),
+    onSlice: (now, before) => reporter?.sliceChanged(now, before),
+  });
+  const reporter: Reporter | undefined = options.updateStatus
+    ? new Reporter({ ...options, source, owns: (object) => router.owns(object) })
+    : undefined;
+
+  const drained = new AbortController();
+  const watching = source.run(drained.signal);
+  const stopped = untilAborted(stop);
+  try {
+    log.info(`reading the cluster at ${client.address.host}:${client.address.port}`);
+    if (!(await Promise.race([source.synced().then(() => true), stopped]))) return;
+    await router.start();
+    log.info(`ready: router ${settings.name} serves the cluster's routes`);
+    await (reporter?.run(stop) ?? stopped);
+  } finally {
+    await router.stop().finally(() => drained.abort());
+    await watching;
+  }
+}

@@ -1,0 +1,108 @@
+/** The listeners. Port 443 reads the SNI, and hands the connection to a pod or to a TLS listener of this process. */
+import { formatIp, parseIp } from '../../../api/ip.ts';
+import type { Environment } from '../../../haproxy/environment.ts';
+import { quoted } from '../../../haproxy/quote.ts';
+import { HEALTH_PATH } from '../../observation.ts';
+import type { RouterSettings } from '../../settings.ts';
+import { field } from '../fields.ts';
+import { DEFAULT_CERTIFICATE, FRONTENDS, TERMINATORS } from '../names.ts';
+import { clientCertificateRules, headerActionRules, untrustedHeaderRules } from './headers.ts';
+import { logLines } from './logging.ts';
+import { CHECK_REQUEST, httpLookup, httpsLookup, SNI_LOOKUP } from './lookup.ts';
+import { connectionLimit, section, type ConfigInput } from './section.ts';
+import { bindTlsOptions } from './tls.ts';
+
+const USE_BACKEND = `use_backend %[${field('target')}]`;
+
+/** Canonical, and each once. */
+export function listenAddresses({ bindAddresses }: RouterSettings, { hasIpv6 }: Environment): string[] {
+  if (bindAddresses.length === 0) return hasIpv6 ? ['0.0.0.0', '::'] : ['0.0.0.0'];
+  const canonical = bindAddresses.map((text) => {
+    const address = parseIp(text);
+    if (address === undefined) throw new Error(`the bind address ${JSON.stringify(text)} is not an IP address`);
+    return formatIp(address);
+  });
+  return [...new Set(canonical)];
+}
+
+function publicBinds({ settings, environment }: ConfigInput, port: number): string[] {
+  const proxy = settings.proxyProtocol ? ' accept-proxy' : '';
+  return listenAddresses(settings, environment).map((address) =>
+    address.includes(':') ? `bind [${address}]:${port} v6only${proxy}` : `bind ${address}:${port}${proxy}`,
+  );
+}
+
+/** A file, not an abstract socket, which any process on the host could open to claim a client's address. */
+function tlsBind({ settings, environment, materials }: ConfigInput, socket: string, certificates: string): string {
+  const owner = environment.unprivilegedId === undefined ? '' : ` uid ${environment.unprivilegedId}`;
+  return `bind unix@${socket} mode 600${owner} accept-proxy ssl ${certificates} ${bindTlsOptions(settings.tls, materials)}`;
+}
+
+function httpLines(settings: RouterSettings, overTls: boolean): string[] {
+  const { http, tls, accessLog } = settings;
+  const options = {
+    'disable-h2-upgrade': !http.http2,
+    'idle-close-on-response': http.idleCloseOnResponse,
+    'http-ignore-probes': http.ignoreProbes,
+    'h1-case-adjust-bogus-client': http.caseAdjustments.length > 0,
+  };
+  return [
+    ...Object.entries(options).flatMap(([option, on]) => (on ? [`option ${option}`] : [])),
+    ...logLines(accessLog, 'http'),
+    ...(http.compressedTypes.length > 0 ? ['compression algo gzip'] : []),
+    ...http.compressedTypes.map((type) => `compression type ${quoted(type)}`),
+    ...(http.uniqueId
+      ? [`unique-id-format ${quoted(http.uniqueId.format)}`, `unique-id-header ${quoted(http.uniqueId.header)}`]
+      : []),
+    ...CHECK_REQUEST,
+    ...untrustedHeaderRules(tls),
+    ...(overTls ? clientCertificateRules(tls) : []),
+    ...headerActionRules('http-request', http.requestHeaders),
+    ...(overTls ? httpsLookup(settings) : httpLookup(settings)),
+    ...headerActionRules('http-response', http.responseHeaders),
+    '# A process that has been replaced accepts nothing more, and sends its kept-alive clients to its successor.',
+    'http-after-response set-header Connection close if { var(proc.replaced) -m found } !{ status 101 }',
+    USE_BACKEND,
+  ];
+}
+
+export function frontendSections(input: ConfigInput): string[] {
+  const { settings, https } = input;
+  const { exact, wildcard, default: fallback } = TERMINATORS;
+  const defaultCertificate = `crt ${DEFAULT_CERTIFICATE}${settings.tls.strictSni ? ' strict-sni' : ''}`;
+  return [
+    section(`frontend ${FRONTENDS.http} from common`, [
+      ...publicBinds(input, settings.httpPort),
+      `monitor-uri ${HEALTH_PATH}`,
+      ...httpLines(settings, false),
+    ]),
+    section(`frontend ${FRONTENDS.https} from common`, [
+      'mode tcp',
+      ...(https ? publicBinds(input, settings.httpsPort) : []),
+      '# Each terminated connection needs room for a second one.',
+      `maxconn ${Math.ceil(connectionLimit(input) / 2)}`,
+      ...logLines(settings.accessLog, 'tcp'),
+      `tcp-request inspect-delay ${settings.timeouts.inspectDelay}ms`,
+      ...SNI_LOOKUP,
+      `${USE_BACKEND} if { var(txn.route) -m found }`,
+      `default_backend ${fallback.backend}`,
+    ]),
+    ...Object.values(TERMINATORS).map(({ backend, socket }) =>
+      section(`backend ${backend} from common`, [
+        'mode tcp',
+        "# The TLS listener keeps the log and the route's timeouts.",
+        'tcp-request content set-log-level silent',
+        'timeout tunnel 24d',
+        `server terminator unix@${socket} send-proxy-v2`,
+      ]),
+    ),
+    section(`frontend ${FRONTENDS.sni} from common`, [
+      ...[exact, wildcard].map(({ socket, list }) => tlsBind(input, socket, `crt-list ${list}`)),
+      ...httpLines(settings, true),
+    ]),
+    section(`frontend ${FRONTENDS.noSni} from common`, [
+      tlsBind(input, fallback.socket, defaultCertificate),
+      ...httpLines(settings, true),
+    ]),
+  ];
+}

@@ -1,0 +1,42 @@
+/** The metrics of reloads. */
+import { Counter, Gauge, Summary, type Registry } from '../../telemetry/metrics.ts';
+
+export const RELOAD_REASONS = {
+  pool: 'a pool has doubled',
+  shape: 'a route needs a backend of its own',
+  'large-file': 'a certificate or CA is too large for its socket',
+  https: 'a route needs the HTTPS port',
+  files: 'the client CA, the revocation list or an error page has changed',
+  'failed-command': 'a live change failed',
+  crash: 'it had ended or did not answer',
+} as const;
+
+export type ReloadReason = keyof typeof RELOAD_REASONS;
+
+export interface ProxyMetrics {
+  readonly reloads: Counter<'reason'>;
+  readonly processes: Gauge;
+  readonly reloadSeconds: Summary;
+  readonly writeSeconds: Summary;
+  readonly reloadFailure: Gauge;
+}
+
+export function proxyMetrics(registry: Registry): ProxyMetrics {
+  const about = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
+    name,
+    help,
+    registers: [registry],
+  });
+  const reloads = new Counter({
+    ...about('fairlead_router_reloads_total', 'New HAProxy processes after the first, by reason.'),
+    labelNames: ['reason'] as const,
+  });
+  for (const reason of Object.keys(RELOAD_REASONS)) reloads.inc({ reason }, 0);
+  return {
+    reloads,
+    processes: new Gauge(about('fairlead_router_haproxy_processes', 'HAProxy processes, the draining ones included.')),
+    reloadSeconds: new Summary(about('template_router_reload_seconds', 'The time that HAProxy took to start.')),
+    writeSeconds: new Summary(about('template_router_write_config_seconds', "The time to write HAProxy's files.")),
+    reloadFailure: new Gauge(about('template_router_reload_failure', '1 if the last reload failed.')),
+  };
+}
