@@ -28,7 +28,12 @@ export class StartFailure extends Error {
     const alerts = output
       .split(/^(?=\[[A-Z]+\])/m)
       .filter((entry) => entry.startsWith('[ALERT]'))
-      .map((entry) => entry.replace(/^\[ALERT\][^:]*: */, '').replace(/\s+/g, ' ').trim());
+      .map((entry) =>
+        entry
+          .replace(/^\[ALERT\][^:]*: */, '')
+          .replace(/\s+/g, ' ')
+          .trim(),
+      );
     const unbound = unboundIn(alerts);
     const detail = alerts.length > 0 ? alerts.join(' ') : output.trim();
     super(unbound?.message ?? `HAProxy ${ending} while it was starting${detail ? `: ${detail}` : ''}`);

@@ -37,5 +37,7 @@ export function* parseStats(reply: string, columns: readonly string[]): Generato
 }
 
 export function parseInfo(reply: string): Record<string, string> {
-  return Object.fromEntries(Array.from(reply.matchAll(/^([^:\n]+): (.*)$/gm), ([, name = '', text = '']) => [name, text]));
+  return Object.fromEntries(
+    Array.from(reply.matchAll(/^([^:\n]+): (.*)$/gm), ([, name = '', text = '']) => [name, text]),
+  );
 }

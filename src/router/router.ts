@@ -1,11 +1,16 @@
 /** The router: objects go into the route table, and what they change goes to the proxy. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { findBinary } from '../haproxy/binary.ts';
+import { readEnvironment } from '../haproxy/environment.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Registry } from '../telemetry/metrics.ts';
+import { Backlog } from './backlog.ts';
 import { followMaterials } from './materials.ts';
 import type { Materials } from './model.ts';
-import type { RouterObject } from './objects.ts';
-import { startProxy, type Supervisor } from './proxy/supervisor.ts';
+import type { RouterObject, RouteSource } from './objects.ts';
+import type { Culprit, Site } from './proxy/launch.ts';
+import { proxyMetrics, type ProxyMetrics } from './proxy/metrics.ts';
+import { Supervisor } from './proxy/supervisor.ts';
 import { reportTransitions } from './report.ts';
 import type { RouterSettings } from './settings.ts';
 import { serveStats, type ReviewToken } from './stats/server.ts';
@@ -20,25 +25,154 @@ export interface RouterOptions {
   readonly reviewToken?: ReviewToken;
 }
 
+interface Waiter {
+  readonly resolve: () => void;
+  readonly reject: (error: unknown) => void;
+}
+
 export class Router {
+  readonly #options: RouterOptions;
+  readonly #table: RouteTable;
+  readonly #proxy: Supervisor;
+  readonly #registry = new Registry();
+  readonly #metrics: ProxyMetrics = proxyMetrics(this.#registry);
+  readonly #backlog = new Backlog();
+  readonly #waiters: Waiter[] = [];
+  readonly #closed: AbortController;
+  #materials: Materials;
+  #phase: 'open' | 'starting' | 'serving' | 'stopping' = 'open';
+  /** When the first event came that is not yet settled. */
+  #unsettledSince: number | undefined;
+
   /** Reads the router's own files, and opens the stats port. Objects may then be given, and `start` serves them. */
-  static async open(options: RouterOptions): Promise<Router>;
+  static async open(options: RouterOptions): Promise<Router> {
+    const { settings, log, reviewToken } = options;
+    const site = { settings, environment: readEnvironment(), binary: await findBinary(settings.haproxyBinary) };
+    const closed = new AbortController();
+    let onMaterials = (changed: Materials): void => void (latest = changed);
+    let latest = await followMaterials(settings, log, (changed) => onMaterials(changed), closed.signal);
+    const router = new Router(options, site, latest, closed);
+    onMaterials = (changed): void => router.#setMaterials(changed);
+    try {
+      const closeStats = await serveStats({
+        ...{ settings, log, reviewToken, registry: router.#registry },
+        proxy: () => (router.#proxy.hasStarted ? router.#proxy : undefined),
+        materials: () => router.#materials,
+        isReady: () => router.#phase === 'serving',
+      });
+      closed.signal.addEventListener('abort', closeStats);
+      return router;
+    } catch (error) {
+      closed.abort();
+      throw error;
+    }
+  }
+
+  private constructor(options: RouterOptions, site: Site, materials: Materials, closed: AbortController) {
+    this.#options = options;
+    this.#materials = materials;
+    this.#closed = closed;
+    this.#table = new RouteTable(options.settings);
+    this.#table.setDestinationCa(materials.destinationCa);
+    this.#proxy = new Supervisor({
+      ...{ site, materials, metrics: this.#metrics, log: options.log },
+      onProgress: () => this.#report(),
+      onSetback: (error) => this.#waiters.splice(0).forEach(({ reject }) => reject(error)),
+      onRefused: (culprits) => this.#refuse(culprits),
+    });
+  }
+
+  /** Whether an object is in the shard and of our class. */
+  owns(object: RouteSource): boolean {
+    return this.#table.owns(object);
+  }
 
   /** Adds an object, or replaces the one with its key. Its metadata gives its age. */
-  upsert(object: RouterObject): void;
+  upsert(object: RouterObject): void {
+    this.#settleSoon();
+    this.#table.upsert(object);
+  }
 
   /** `key` is the object's `keyOf`. */
-  remove(key: string): void;
+  remove(key: string): void {
+    this.#settleSoon();
+    this.#table.remove(key);
+  }
 
   /**
    * Makes `objects` the whole desired state, in which the first route is the oldest. Once started, it resolves when
    * that is live, and rejects if HAProxy cannot be brought to it now; the router then keeps trying.
    */
-  replaceAll(objects: readonly RouterObject[]): Promise<void>;
+  async replaceAll(objects: readonly RouterObject[]): Promise<void> {
+    this.#settleSoon();
+    this.#table.replaceAll(objects);
+    if (this.#phase === 'serving')
+      await new Promise<void>((resolve, reject) => this.#waiters.push({ resolve, reject }));
+  }
 
   /** Resolves once the objects so far are served. */
-  start(): Promise<void>;
+  async start(): Promise<void> {
+    this.#settle();
+    this.#phase = 'starting';
+    await this.#proxy.start();
+    this.#phase = 'serving';
+  }
 
   /** Turns unready, serves on for the shutdown delay, and drains. It also ends a router that never started. */
-  stop(): Promise<void>;
+  async stop(): Promise<void> {
+    const { settings, log } = this.#options;
+    const delayMs = this.#phase === 'serving' ? settings.shutdownDelayMs : 0;
+    this.#phase = 'stopping';
+    for (const { resolve } of this.#waiters.splice(0)) resolve();
+    if (delayMs > 0) {
+      log.info(`unready, and serving for another ${delayMs} ms`);
+      await sleep(delayMs);
+    }
+    await this.#proxy.stop().finally(() => this.#closed.abort());
+  }
+
+  #setMaterials(materials: Materials): void {
+    this.#materials = materials;
+    this.#settleSoon();
+    this.#table.setDestinationCa(materials.destinationCa);
+    this.#proxy.setMaterials(materials);
+  }
+
+  /** Events that arrive together are settled together. Before the start, all are. */
+  #settleSoon(): void {
+    if (this.#phase === 'open' || this.#unsettledSince !== undefined) return;
+    this.#unsettledSince = performance.now();
+    queueMicrotask(() => {
+      this.#settle();
+      this.#report();
+    });
+  }
+
+  #settle(): void {
+    const { transitions, changes } = this.#table.settle();
+    this.#backlog.add(transitions, changes, this.#unsettledSince);
+    this.#unsettledSince = undefined;
+    this.#proxy.update(changes);
+  }
+
+  #refuse(culprits: readonly Culprit[]): void {
+    for (const { kind, id, message } of culprits) {
+      if (kind === 'material') this.#table.refuseMaterial(id, message);
+      else this.#table.refuseRoute(id, message);
+    }
+    this.#settle();
+  }
+
+  #report(): void {
+    if (!this.#proxy.hasStarted) return;
+    const { log, onLive } = this.#options;
+    const live = this.#backlog.takeLive((key) => this.#proxy.isPending(key));
+    const now = performance.now();
+    for (const { since } of live) if (since !== undefined) this.#metrics.liveSeconds.observe((now - since) / 1000);
+    const transitions = live.map(({ transition }) => transition);
+    reportTransitions(transitions, log);
+    onLive?.(transitions);
+    if (!this.#backlog.isEmpty || this.#unsettledSince !== undefined) return;
+    for (const { resolve } of this.#waiters.splice(0)) resolve();
+  }
 }

@@ -136,7 +136,11 @@ export class Keyring {
         this.#leave(old.file);
       }
       if (!certificate || !line) continue;
-      const entry = { file: certificateFile(certificate.id), line, number: (this.#lineCounts.get(listOf(host)) ?? 1) + 1 };
+      const entry = {
+        file: certificateFile(certificate.id),
+        line,
+        number: (this.#lineCounts.get(listOf(host)) ?? 1) + 1,
+      };
       this.#lineCounts.set(listOf(host), entry.number);
       this.#entries.set(host, entry);
       this.#use(entry.file, 'cert', certificate.pem);

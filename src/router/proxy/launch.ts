@@ -77,7 +77,12 @@ async function prepareFolder({ workDir }: RouterSettings): Promise<string> {
 }
 
 /** HAProxy reads its files only as it starts, so the next process can have the same names, and no key stays on disk. */
-export async function launch({ settings, environment, binary }: Site, plan: Plan, metrics: ProxyMetrics, signal: AbortSignal): Promise<HaproxyProcess> {
+export async function launch(
+  { settings, environment, binary }: Site,
+  plan: Plan,
+  metrics: ProxyMetrics,
+  signal: AbortSignal,
+): Promise<HaproxyProcess> {
   const written = metrics.writeSeconds.startTimer();
   const { layout, materials, https, failed, predecessor } = plan;
   const { slots } = layout.pools;

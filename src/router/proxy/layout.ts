@@ -25,7 +25,8 @@ export interface Deletion {
 }
 
 /** Why a change needs a new process. */
-export type Obstacle = { readonly reason: 'pool' | 'shape'; readonly shape: string } | { readonly reason: 'large-file' };
+export type Obstacle =
+  { readonly reason: 'pool' | 'shape'; readonly shape: string } | { readonly reason: 'large-file' };
 
 export class Layout {
   readonly pools: Pools;

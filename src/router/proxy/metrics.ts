@@ -1,5 +1,5 @@
-/** The metrics of reloads. */
-import { Counter, Gauge, Summary, type Registry } from '../../telemetry/metrics.ts';
+/** The metrics of changes and reloads. */
+import { Counter, Gauge, Histogram, Summary, type Registry } from '../../telemetry/metrics.ts';
 
 export const RELOAD_REASONS = {
   pool: 'a pool has doubled',
@@ -15,6 +15,7 @@ export type ReloadReason = keyof typeof RELOAD_REASONS;
 
 export interface ProxyMetrics {
   readonly reloads: Counter<'reason'>;
+  readonly liveSeconds: Histogram;
   readonly processes: Gauge;
   readonly reloadSeconds: Summary;
   readonly writeSeconds: Summary;
@@ -34,6 +35,10 @@ export function proxyMetrics(registry: Registry): ProxyMetrics {
   for (const reason of Object.keys(RELOAD_REASONS)) reloads.inc({ reason }, 0);
   return {
     reloads,
+    liveSeconds: new Histogram({
+      ...about('fairlead_router_event_to_live_seconds', 'From the event for a change until HAProxy serves it.'),
+      buckets: [0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
+    }),
     processes: new Gauge(about('fairlead_router_haproxy_processes', 'HAProxy processes, the draining ones included.')),
     reloadSeconds: new Summary(about('template_router_reload_seconds', 'The time that HAProxy took to start.')),
     writeSeconds: new Summary(about('template_router_write_config_seconds', "The time to write HAProxy's files.")),

@@ -17,7 +17,11 @@ const SENDS_SNI = 303;
 function tlsOptions({ trust, http2 }: Server, { presents }: ServedRoute, { settings, branch }: Dialect): string {
   if (!trust) return http2 ? ' proto h2' : '';
   const { authority, serverName: name } = trust;
-  const naming = name ? ` sni str(${name}) check-sni ${name} verifyhost ${name}` : branch < SENDS_SNI ? '' : ' no-sni-auto';
+  const naming = name
+    ? ` sni str(${name}) check-sni ${name} verifyhost ${name}`
+    : branch < SENDS_SNI
+      ? ''
+      : ' no-sni-auto';
   // Only a route with a certificate of its own can have gRPC clients, so the others are spared the handshakes.
   const offered = settings.http.http2 && (http2 || presents !== undefined || branch >= REUSES_LIVE_HTTP2);
   return ` ssl verify required ca-file ${authorityFile(authority.id)}${naming}${offered ? ' alpn h2,http/1.1' : ''}`;

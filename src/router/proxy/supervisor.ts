@@ -80,6 +80,10 @@ export class Supervisor implements ProxyView {
     });
   }
 
+  get hasStarted(): boolean {
+    return this.#current !== undefined;
+  }
+
   get httpAddress(): ProxyView['httpAddress'] {
     const { settings, environment } = this.#options.site;
     const [address = ''] = listenAddresses(settings, environment);
@@ -120,7 +124,9 @@ export class Supervisor implements ProxyView {
   }
 
   async responds(): Promise<boolean> {
-    const [answer] = await Promise.allSettled([this.#serving().then(({ process }) => process.inquiries.run([SHOW_INFO]))]);
+    const [answer] = await Promise.allSettled([
+      this.#serving().then(({ process }) => process.inquiries.run([SHOW_INFO])),
+    ]);
     return answer.status === 'fulfilled';
   }
 
@@ -199,7 +205,8 @@ export class Supervisor implements ProxyView {
   async #reclaim(instance: Instance): Promise<void> {
     const slots = instance.layout.vacated;
     this.#inspection = undefined;
-    if (slots.length > 0) await this.#attempt(instance, async () => instance.sweep(slots, await instance.inspect(slots)));
+    if (slots.length > 0)
+      await this.#attempt(instance, async () => instance.sweep(slots, await instance.inspect(slots)));
   }
 
   async #reloadIfNeeded(instance: Instance, signal: AbortSignal): Promise<void> {

@@ -33,7 +33,9 @@ const CLIENT_CERTIFICATE = {
 
 export function headerActionRules(phase: 'http-request' | 'http-response', actions: readonly HeaderAction[]): string[] {
   return actions.map(({ name, value }) =>
-    value === undefined ? `${phase} del-header ${quoted(name)}` : `${phase} set-header ${quoted(name)} ${quoted(value)}`,
+    value === undefined
+      ? `${phase} del-header ${quoted(name)}`
+      : `${phase} set-header ${quoted(name)} ${quoted(value)}`,
   );
 }
 
