@@ -1,7 +1,10 @@
 /** Tells a slip of the keyboard from a different word. */
 
 function plain(word: string): string {
-  return word.toLowerCase().replace(/[-_\s]/g, '');
+  return word
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[-_\s]/g, '');
 }
 
 /** Insertions, deletions, substitutions and swaps of neighbours. */

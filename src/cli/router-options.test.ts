@@ -97,6 +97,8 @@ test.for([
   ['--resync-interval 30', '--resync-interval'],
   ['--strict-sni=maybe', '--strict-sni'],
   ['--labels a=b=c', '--labels'],
+  ['--denied-domains *.example.com', 'a domain such as example.com'],
+  ['ROUTER_DENIED_DOMAINS=a.com;b.com', 'ROUTER_DENIED_DOMAINS'],
   ['--ciphers NO-SUCH', '--ciphers'],
   ['ROUTER_CIPHERSUITES=AES128-SHA', 'ROUTER_CIPHERSUITES'],
   ['ROUTER_CURVES=P-1', 'ROUTER_CURVES'],

@@ -2,12 +2,13 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { DEFAULT_SETTINGS, type RouterSettings } from '../router/settings.ts';
+import type { TableSettings } from '../router/table.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { addFlags, Given, type Setting } from './router-flags/given.ts';
 import { IGNORED } from './router-flags/ignored.ts';
 import { portsOf } from './router-flags/ports.ts';
 import { accessLogOf, buffersOf, httpOf, materialsOf, timeoutsOf, tlsOf } from './router-flags/proxying.ts';
-import { tableSettingsOf, type TableSettings } from './router-flags/routing.ts';
+import { tableSettingsOf } from './router-flags/routing.ts';
 import { ADMISSION, CLUSTER, HTTP, LOGS, PROCESS, ROUTE_DEFAULTS, STATS, TIMEOUTS, TLS } from './router-flags/table.ts';
 
 export interface AdmissionFlags {

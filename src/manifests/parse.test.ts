@@ -128,7 +128,7 @@ describe('kinds', () => {
     ['gateway.solo.io/v1', 'RouteTable'],
     ['v1', 'ServiceAccount'],
     ['v1', 'Node'],
-    ['v1', 'Secret'],
+    ['v1', 'ConfigMap'],
   ])('%s %s is skipped', (apiVersion, kind) => {
     expect(read(object(apiVersion, kind))).toMatchObject({ errors: [], unused: [kind] });
   });

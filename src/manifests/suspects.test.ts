@@ -20,6 +20,7 @@ test.for([
   [{ ...ingressClass('c'), spec: [] }],
   [{ ...ingress('i', []), apiVersion: 'extensions/v1beta1' }],
   [{ ...ingress('i', []), kind: 'Ingres' }],
+  [{ ...ingress('i', []), kind: 'Ｉｎｇｒｅｓｓ' }],
   [oddIngress({ ingressClassName: 'nginx' })],
 ])('odd document %# that no route needs only warns', (documents) => {
   expect(read(ROUTE, ...documents)).toMatchObject({ errors: [], warnings: [expect.stringContaining('is skipped')] });

@@ -19,6 +19,9 @@ const STRONG_SIGNATURE = new RegExp(
   ].join('|'),
 );
 
+/** `id-ecPublicKey`, then a sequence where the curve's name belongs. Node reports the name all the same. */
+const EXPLICIT_CURVE = Buffer.from('06072a8648ce3d020130', 'hex');
+
 /** Where the content of the DER element at `offset` starts and ends. */
 function contentAt(der: Buffer, offset: number): { start: number; end: number } {
   const first = der.readUInt8(offset + 1);
@@ -39,6 +42,9 @@ export function weaknessOf(certificate: X509Certificate): string | undefined {
   const { modulusLength = Infinity, namedCurve = '' } = publicKey.asymmetricKeyDetails ?? {};
   if (modulusLength < MIN_RSA_BITS) return `has a key of ${modulusLength} bits, and needs at least ${MIN_RSA_BITS}`;
   if (Number(/\d{3}/.exec(namedCurve)?.[0]) < MIN_CURVE_BITS) return `has a key on the weak curve ${namedCurve}`;
+  if (certificate.raw.includes(EXPLICIT_CURVE)) {
+    return 'spells out its curve, which TLS clients refuse; use P-256, P-384 or P-521 by name';
+  }
   if (hasStrongSignature(certificate)) return undefined;
   const selfSigned = certificate.subject === certificate.issuer && certificate.verify(publicKey);
   return selfSigned ? undefined : 'is signed with SHA-1, MD5 or another weak algorithm; have it signed with SHA-256';

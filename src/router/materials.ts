@@ -4,7 +4,7 @@ import type { Logger } from '../telemetry/log.ts';
 import { readAuthority } from './certificates.ts';
 import { ownCertificate, parseCertificate, readPair } from './files/certificate.ts';
 import { parseErrorPage } from './files/error-page.ts';
-import { follow, readBytes, readSource, type Source } from './files/follow.ts';
+import { follow, readBytes, readSource, readText, type Source } from './files/follow.ts';
 import { parseRevocationLists } from './files/revocation-lists.ts';
 import type { Authority, Certificate, Materials } from './model.ts';
 import type { MaterialSources, RouterSettings } from './settings.ts';
@@ -12,8 +12,8 @@ import type { MaterialSources, RouterSettings } from './settings.ts';
 /** Each file gives a part, and is good or bad alone. */
 type Part = Partial<Omit<Materials, 'errorPages'> & Materials['errorPages']>;
 
-function parseAuthority(bytes: Buffer): Authority {
-  const result = readAuthority(new TextDecoder().decode(bytes));
+async function authorityIn(file: string): Promise<Authority> {
+  const result = readAuthority(await readText(file));
   if ('problem' in result) throw new Error(result.problem);
   return result;
 }
@@ -31,15 +31,18 @@ function certificateSource(sources: MaterialSources): Source<Part>[] {
 
 function sourcesOf({ materials, bufferSize, maxRewriteSize }: RouterSettings): Source<Part>[] {
   const room = bufferSize - maxRewriteSize;
-  const source = (what: string, file: string, parse: (bytes: Buffer) => Part): Source<Part>[] =>
-    file ? [{ what, place: file, files: [file], read: async () => parse(await readBytes(file)) }] : [];
+  const source = (what: string, file: string, read: (file: string) => Promise<Part>): Source<Part>[] =>
+    file ? [{ what, place: file, files: [file], read: () => read(file) }] : [];
+  const pageIn = async (file: string): Promise<Buffer> => parseErrorPage(await readBytes(file), room);
+  const listsIn = async (file: string): Promise<string> => parseRevocationLists(await readBytes(file));
+  const { destinationCaPath, clientCaPath, clientCrlPath, errorPage503Path, errorPage404Path } = materials;
   return [
     ...certificateSource(materials),
-    ...source('the destination CA', materials.destinationCaPath, (bytes) => ({ destinationCa: parseAuthority(bytes) })),
-    ...source('the client CA', materials.clientCaPath, (bytes) => ({ clientCa: parseAuthority(bytes) })),
-    ...source('the client CRL', materials.clientCrlPath, (bytes) => ({ clientCrl: parseRevocationLists(bytes) })),
-    ...source('the 503 page', materials.errorPage503Path, (bytes) => ({ 503: parseErrorPage(bytes, room) })),
-    ...source('the 404 page', materials.errorPage404Path, (bytes) => ({ 404: parseErrorPage(bytes, room) })),
+    ...source('the destination CA', destinationCaPath, async (file) => ({ destinationCa: await authorityIn(file) })),
+    ...source('the client CA', clientCaPath, async (file) => ({ clientCa: await authorityIn(file) })),
+    ...source('the client CRL', clientCrlPath, async (file) => ({ clientCrl: await listsIn(file) })),
+    ...source('the 503 page', errorPage503Path, async (file) => ({ 503: await pageIn(file) })),
+    ...source('the 404 page', errorPage404Path, async (file) => ({ 404: await pageIn(file) })),
   ];
 }
 

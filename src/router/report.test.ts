@@ -11,7 +11,7 @@ function reporter() {
     const lines: string[] = [];
     table.replaceAll([...service('web', { address: '10.0.0.1', port: 80 }), ...objects]);
     const write = (line: string) => lines.push(JSON.parse(line).msg);
-    reportTransitions(table.settle(), createLogger({ level: 'info', format: 'json', write }));
+    reportTransitions(table.settle().transitions, createLogger({ level: 'info', format: 'json', write }));
     return lines;
   };
 }

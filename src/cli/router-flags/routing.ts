@@ -1,9 +1,8 @@
 /** The settings that decide which routes are served, and how. `validate` needs these alone. */
-import { DEFAULT_SETTINGS, type AdmissionPolicy, type RouterSettings } from '../../router/settings.ts';
+import { DEFAULT_SETTINGS, type AdmissionPolicy } from '../../router/settings.ts';
+import type { TableSettings } from '../../router/table.ts';
 import type { Given } from './given.ts';
 import { ADMISSION, ROUTE_DEFAULTS } from './table.ts';
-
-export type TableSettings = Pick<RouterSettings, 'policy' | 'shard' | 'defaults' | 'allowLoopbackEndpoints'>;
 
 function policyOf(given: Given): AdmissionPolicy {
   const policy = {

@@ -9,6 +9,9 @@ import * as values from './values.ts';
 const { line, timeout } = values;
 const port = wholeNumber(1, 65_535);
 const lowerCase = (text: string): string => text.trim().toLowerCase();
+// An item such as `*.example.com` would match no host, and so deny nothing.
+const domain = values.shaped(/^[-\w.]+$/, 'a domain such as example.com, which covers all hosts below it');
+const domains = listOf((text) => domain(lowerCase(text)));
 const labels = values.checkedBy(parseLabelSelector);
 const LEVELS = ['emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info', 'debug'];
 const FACILITIES = 'kern user mail daemon auth syslog lpr news uucp cron auth2 ftp ntp audit alert cron2'
@@ -30,15 +33,15 @@ export const ADMISSION = {
   allowWildcards: flag('--allow-wildcard-routes [bool]', 'ROUTER_ALLOW_WILDCARD_ROUTES', truth, 'admit wildcard hosts'),
   shareHosts: flag('--disable-namespace-ownership-check [bool]', 'ROUTER_DISABLE_NAMESPACE_OWNERSHIP_CHECK', truth,
     'let several namespaces share a host'),
-  allowedDomains: flag('--allowed-domains <list>', 'ROUTER_ALLOWED_DOMAINS', listOf(lowerCase),
+  allowedDomains: flag('--allowed-domains <list>', 'ROUTER_ALLOWED_DOMAINS', domains,
     'admit only hosts in these domains'),
-  deniedDomains: flag('--denied-domains <list>', 'ROUTER_DENIED_DOMAINS', listOf(lowerCase),
+  deniedDomains: flag('--denied-domains <list>', 'ROUTER_DENIED_DOMAINS', domains,
     'refuse hosts in these domains'),
   domain: flag('--router-domain <domain>', 'ROUTER_DOMAIN', lowerCase, "what follows a Route's subdomain"),
   hostnameTemplate: flag('--hostname-template <template>', 'ROUTER_SUBDOMAIN', (text) => text.trim(),
     'the host of a Route without one: ${name}-${namespace}.example.com'),
   overrideHostname: flag('--override-hostname [bool]', 'ROUTER_OVERRIDE_HOSTNAME', truth),
-  overrideDomains: flag('--override-domains <list>', 'ROUTER_OVERRIDE_DOMAINS', listOf(lowerCase)),
+  overrideDomains: flag('--override-domains <list>', 'ROUTER_OVERRIDE_DOMAINS', domains),
   extendedValidation: flag('--extended-validation [bool]', 'EXTENDED_VALIDATION', truth),
   externalCertificates: flag('--allow-external-certificates [bool]', 'ROUTER_ENABLE_EXTERNAL_CERTIFICATE', truth),
   namespace: flag('-n, --namespace <name>', '', values.shaped(/^[a-z0-9-]{0,63}$/, 'the name of a namespace'),
@@ -175,6 +178,7 @@ export const CLUSTER = {
   updateStatus: flag('--update-status [bool]', 'ROUTER_UPDATE_STATUS', truth, 'write statuses (default: true)'),
   watchEndpoints: flag('--watch-endpoints [bool]', 'ROUTER_WATCH_ENDPOINTS', truth,
     'read Endpoints, not EndpointSlices'),
-  resyncInterval: flag('--resync-interval <time>', '', duration, 'the time between full passes (default: 30m)'),
+  resyncInterval: flag('--resync-interval <time>', '', duration,
+    'a tenth of it is the longest pause of a replica whose status another overwrites (default: 30m)'),
   workingDir: flag('--working-dir <folder>', '', line, "where HAProxy's files go"),
 };

@@ -20,6 +20,12 @@ test('line ends, a BOM and a wrong length make no difference, and the body stays
   fc.assert(property, { seed: 5 });
 });
 
+test('a page with CR line ends is read too', () => {
+  expect(parse('HTTP/1.0 503 Away\rX-A: b\r\rbody')).toBe(
+    'HTTP/1.1 503 Away\r\nX-A: b\r\nContent-Length: 4\r\n\r\nbody',
+  );
+});
+
 test.for([
   ['', 'a whole HTTP response'],
   ['<html>away</html>', 'a whole HTTP response'],

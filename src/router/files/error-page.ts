@@ -1,6 +1,8 @@
 /** An error page is a whole HTTP response, often written by hand. */
 
 const BOM = /^\xef\xbb\xbf/;
+const LINE_END = /\r?\n|\r(?!\n)/;
+const EMPTY_LINE = new RegExp(`(?:${LINE_END.source})[ \t]*(?:${LINE_END.source})`);
 const STATUS_LINE = /^HTTP\/1\.[01] +([2-5]\d\d)(?: +([\t -~]*))?$/i;
 const HEADER = /^([-!#$%&'*+.^_`|~0-9A-Za-z]+)[ \t]*:[ \t]*([\t -~\x80-\xff]*)$/;
 /** HAProxy's default for tune.http.maxhdr, less the status line and our Content-Length. */
@@ -11,9 +13,9 @@ const OVERHEAD = { message: 256, header: 8 };
 /** Writes the response anew with CRLF and its true length. `room` is the bytes that HAProxy has for it. */
 export function parseErrorPage(bytes: Buffer, room: number): Buffer {
   const text = bytes.toString('latin1').replace(BOM, '').trimStart();
-  const blank = /\r?\n[ \t]*\r?\n/.exec(text);
+  const blank = EMPTY_LINE.exec(text);
   const body = blank ? text.slice(blank.index + blank[0].length) : '';
-  const [first = '', ...lines] = text.slice(0, blank?.index).trimEnd().split(/\r?\n/);
+  const [first = '', ...lines] = text.slice(0, blank?.index).trimEnd().split(LINE_END);
   const [, status, reason = ''] = STATUS_LINE.exec(first.trim()) ?? [];
   if (status === undefined) {
     throw new Error(

@@ -1,4 +1,5 @@
 /** Keeps a value in step with the files that it is made of. */
+import { isUtf8 } from 'node:buffer';
 import { constants, open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -46,7 +47,9 @@ export async function readBytes(file: string): Promise<Buffer> {
 }
 
 export async function readText(file: string): Promise<string> {
-  return new TextDecoder().decode(await readBytes(file));
+  const bytes = await readBytes(file);
+  if (!isUtf8(bytes)) throw new Error(`${file} is not UTF-8 text: it is in another encoding, or binary like DER`);
+  return new TextDecoder().decode(bytes);
 }
 
 export function readSource<T>({ what, place, read }: Source<T>): Promise<T> {

@@ -1,11 +1,8 @@
 /** Certificate revocation lists, as HAProxy's `crl-file` takes them. */
 import { createSecureContext } from 'node:tls';
+import { formatPem } from '../pem.ts';
 
 const DER_SEQUENCE = 0x30;
-
-function asPem(der: Buffer): string {
-  return `-----BEGIN X509 CRL-----\n${der.toString('base64').replace(/.{1,64}/g, '$&\n')}-----END X509 CRL-----\n`;
-}
 
 /** Takes PEM, or one list in DER as CAs publish it. Gives PEM with nothing but the lists, which OpenSSL has parsed. */
 export function parseRevocationLists(bytes: Buffer): string {
@@ -20,7 +17,7 @@ export function parseRevocationLists(bytes: Buffer): string {
   if (lists.length === 0) throw new Error('it has no X509 CRL block');
   return lists
     .map((der, index) => {
-      const crl = asPem(der);
+      const crl = formatPem({ label: 'X509 CRL', der });
       try {
         createSecureContext({ crl });
         return crl;

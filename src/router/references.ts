@@ -1,1 +1,0 @@
-export { secretsOf } from '../api/references.ts';
