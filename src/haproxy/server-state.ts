@@ -11,6 +11,8 @@ export interface ServerState {
   readonly port: number;
   readonly weight: number;
   readonly health: Health;
+  /** The file overrides what the configuration says. */
+  readonly tls: boolean;
 }
 
 export const SHOW_SERVERS_STATE: Command = { words: ['show', 'servers', 'state'], success: /^1\n# be_id / };
@@ -25,9 +27,9 @@ const COLUMNS: Readonly<Record<Health, readonly [string, string]>> = {
 };
 
 /** The columns are those of `show servers state`. HAProxy finds the backend by its name, so its ID is left 0. */
-function lineOf({ backend, name, id, address, port, weight, health }: ServerState): string {
+function lineOf({ backend, name, id, address, port, weight, health, tls }: ServerState): string {
   const [state, check] = COLUMNS[health];
-  return `0 ${backend} ${id} ${name} ${address} ${state} 0 ${weight} ${weight} 0 ${check} 0 0 1 - ${port} - 0 0 - - 0\n`;
+  return `0 ${backend} ${id} ${name} ${address} ${state} 0 ${weight} ${weight} 0 ${check} 0 0 1 - ${port} - ${Number(tls)} 0 - - 0\n`;
 }
 
 export function renderServerState(servers: readonly ServerState[]): string {

@@ -42,6 +42,8 @@ test('a cluster with no Routes gets Ingresses served, with their classes, Secret
   expect(await shown('shop.example.com')).toBe(shop.fingerprint);
   expect([await router.http.who('alien.example.com'), await router.http.who('early.example.com')]).toEqual([503, 503]);
   await listed('plain', FOREIGN, HOST);
+  await listed('shop', HOST);
+  expect(await cluster.addresses('early')).toEqual([]);
 
   await put(secret('shop', renewed), ingressClass('late'));
   await expect.poll(() => shown('early.example.com')).toBe(renewed.fingerprint);

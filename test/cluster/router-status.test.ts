@@ -21,7 +21,6 @@ test('each route has its reason in its status and in one event, and each shard k
   const INTERNAL = '--name internal --labels shard=internal --namespace-labels !closed';
   const [first, internal] = await Promise.all([start(PUBLIC), start(INTERNAL)]);
 
-  // Both write at once, and the loser of the conflict tries again.
   await admitted('web', { public: 'True', internal: 'True' });
   expect([await first.http.who('app.example.com'), await internal.http.who('app.example.com')]).toEqual(['web', 'web']);
   expect(await entries('web')).toContainEqual({
@@ -48,11 +47,24 @@ test('each route has its reason in its status and in one event, and each shard k
   await expect.poll(() => events('odd')).toEqual(['InvalidAnnotation']);
   expect(await internal.http.who('odd.example.com')).toBe(503);
 
-  // Admitted is written only once the route is served.
-  for (const n of [1, 2, 3]) {
-    await put(route(`new-${n}`, `new-${n}.example.com`, 'web'));
-    await admitted(`new-${n}`);
-    expect(await first.http.who(`new-${n}.example.com`)).toBe('web');
+  // Both write at once, and the loser of the conflict tries again.
+  const earlier = cluster.statusWrites().length;
+  for (let n = 0; !cluster.statusWrites().some(({ code }, index) => index >= earlier && code === 409); n++) {
+    await put(labelled(route(`both-${n}`, `both-${n}.example.com`, 'web'), { shard: 'internal' }));
+    await admitted(`both-${n}`, { public: 'True', internal: 'True' });
+    expect(await entries(`both-${n}`)).toHaveLength(2);
+  }
+
+  // Admitted is written only once the route is served. A later refusal shows that the router has seen it.
+  await first.withProxyFrozen(async () => {
+    await put(['new-1', 'new-2'].map((name) => route(name, `${name}.example.com`, 'web')));
+    await put(route('witness', 'witness.denied.example', 'web'));
+    await admitted('witness', { public: 'RouteNotAdmitted' });
+    expect([await entries('new-1'), await entries('new-2')]).toEqual([[], []]);
+  });
+  for (const name of ['new-1', 'new-2']) {
+    await admitted(name);
+    expect(await first.http.who(`${name}.example.com`)).toBe('web');
   }
 
   // A damaged entry is repaired, and what others wrote stays.
@@ -61,7 +73,7 @@ test('each route has its reason in its status and in one event, and each shard k
   const damaged = { routerName: 'public', conditions: [future, { type: 'Admitted', status: 'False' }] };
   await cluster.setStatus('Route', 'odd', { ingress: [foreign, damaged, damaged] });
   await admitted('odd', { foreign: 'False', public: 'True' });
-  expect(await entries('odd')).toMatchObject([foreign, { conditions: [future, { status: 'True' }] }]);
+  expect(await entries('odd')).toMatchObject([foreign, { conditions: [{ status: 'True' }, future] }]);
   await cluster.setStatus('Route', 'new-1', { ingress: [] });
   await admitted('new-1');
 

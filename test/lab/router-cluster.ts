@@ -26,8 +26,13 @@ const API_VERSIONS = {
 export function urlOf(kind: string, id = '') {
   const [name, namespace = 'default'] = id.split('/').reverse();
   const scope = /^(Namespace|IngressClass|Cluster)/.test(kind) ? '' : `/namespaces/${namespace}`;
-  const plural = kind.toLowerCase() + (kind.endsWith('s') ? 'es' : 's');
+  const plural = kind.toLowerCase().replace(/ss$/, 'sse').replace(/s?$/, 's');
   return `${kind in API_VERSIONS ? `/apis/${API_VERSIONS[kind]}` : '/api/v1'}${scope}/${plural}/${name}`;
+}
+
+function descendantsOf(pid: number): number[] {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  return children.map(Number).flatMap((child) => [child, ...descendantsOf(child)]);
 }
 
 /** A role for an account in the namespace fairlead, with its binding. With no namespace it holds everywhere. */
@@ -76,6 +81,12 @@ export async function routerCluster({ routeCrd = true, allSecrets = true } = {})
       http: new Client(sockets, { port: 8000 + n }),
       https: new Client(sockets, { port: 8400 + n, tls: {} }),
       stats,
+      /** Its HAProxy stands still during `work`, and so takes no change. */
+      async withProxyFrozen(work: () => Promise<void>) {
+        const proxies = descendantsOf(router.pid);
+        for (const pid of proxies) process.kill(pid, 'SIGSTOP');
+        await work().finally(() => proxies.forEach((pid) => process.kill(pid, 'SIGCONT')));
+      },
       isReady: () =>
         stats.get('router/healthz/ready').then(
           ({ status }) => status === 200,

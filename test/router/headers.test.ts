@@ -152,8 +152,9 @@ test("a Route's header actions run in order, after the forwarded headers, with f
       'x-late': ['<>'],
       'x-lower': ['mixed'],
       'x-both': [btoa('mixed')],
-      'x-quoted': ['"MiXed"'],
-      'x-escaped': ['"a\\"b"'],
+      // Whether +Q adds quotes in a header depends on HAProxy's version.
+      'x-quoted': [expect.stringMatching(/^("?)MiXed\1$/)],
+      'x-escaped': [expect.stringMatching(/^("?)a\\"b\1$/)],
       'x-unquoted': ['MiXed'],
       'x-der': [new X509Certificate(alice.cert).raw.toString('base64')],
       'x-forwarded-proto': ['was https'],

@@ -70,7 +70,7 @@ test('a rollout under load fails no request, and moves kept-alive clients', asyn
 /** Each server that is in service, as `port up|down checked|unchecked`. */
 async function serversOf(site) {
   const rows = (await ask(site, 'show servers state')).split('\n').map((row) => row.split(' '));
-  const ready = rows.filter((row) => row[6] === '0');
+  const ready = rows.filter((row) => row[6] === '0' && row[1].startsWith('slot_'));
   // A check's state has the bits 4 for enabled and 8 for paused.
   const checks = (row) => ((Number(row[13]) & 12) === 4 ? 'checked' : 'unchecked');
   return ready.map((row) => `${row[18]} ${row[5] === '2' ? 'up' : 'down'} ${checks(row)}`);

@@ -119,7 +119,7 @@ test.for([503, 404])('no route gives an uncacheable %d page, and no endpoint a 5
         'content-type': expect.stringContaining('text/html'),
         'cache-control': expect.stringContaining('no-store'),
       },
-      body: expect.stringContaining('<h1>Not available'),
+      body: expect.stringContaining(expected === 404 ? '<h1>Not found' : '<h1>Not available'),
     });
   }
 });

@@ -62,7 +62,7 @@ export function planEntries(
   if (!outcome) return own && entries.filter(({ routerName }) => routerName !== name);
 
   const conditions = own?.conditions ?? [];
-  const old = conditions.find(({ type }) => type === 'Admitted');
+  const [old, ...echoes] = conditions.filter(({ type }) => type === 'Admitted');
   const wanted = admitted(outcome.refusal);
   const fields: Entry = {
     routerName: name,
@@ -72,14 +72,14 @@ export function planEntries(
   };
   const settled = old !== undefined && saysTheSame(old, wanted, verdict);
   const sameFields = own && sameIn(['host', 'wildcardPolicy', 'routerCanonicalHostname'], own, fields);
-  if (settled && sameFields && repeats.length === 0) return undefined;
+  if (settled && sameFields && repeats.length + echoes.length === 0) return undefined;
 
   const since = old?.status === wanted.status ? old?.lastTransitionTime : undefined;
   const next = settled ? old : { ...wanted, lastTransitionTime: since ?? timestamp(now) };
   const written = {
     ...own,
     ...fields,
-    conditions: old ? conditions.map((each) => (each === old ? next : each)) : [next, ...conditions],
+    conditions: [next, ...conditions.filter(({ type }) => type !== 'Admitted')],
   };
   if (!own) return [...entries, written];
   return entries.filter((each) => !repeats.includes(each)).map((each) => (each === own ? written : each));

@@ -120,9 +120,9 @@ export class Slot {
   /** How its servers start. */
   states(hasFailed: (name: string) => boolean): ServerState[] {
     return Array.from(this.#members.values(), ({ spec: { server }, id }) => {
-      const { name, address, port, weight, checked } = server;
+      const { name, address, port, weight, checked, trust } = server;
       const health = checked ? (hasFailed(name) ? 'down' : 'up') : 'unchecked';
-      return { backend: this.backend, name, id, address, port, weight, health };
+      return { backend: this.backend, name, id, address, port, weight, health, tls: trust !== undefined };
     });
   }
 

@@ -69,7 +69,7 @@ function httpLines(settings: RouterSettings, overTls: boolean): string[] {
 export function frontendSections(input: ConfigInput): string[] {
   const { settings, https } = input;
   const { exact, wildcard, default: fallback } = TERMINATORS;
-  const defaultCertificate = `crt ${DEFAULT_CERTIFICATE}${settings.tls.strictSni ? ' strict-sni' : ''}`;
+  const { strictSni } = settings.tls;
   return [
     section(`frontend ${FRONTENDS.http} from common`, [
       ...publicBinds(input, settings.httpPort),
@@ -85,7 +85,7 @@ export function frontendSections(input: ConfigInput): string[] {
       `tcp-request inspect-delay ${settings.timeouts.inspectDelay}ms`,
       ...SNI_LOOKUP,
       `${USE_BACKEND} if { var(txn.route) -m found }`,
-      `default_backend ${fallback.backend}`,
+      `default_backend ${(strictSni ? exact : fallback).backend}`,
     ]),
     ...Object.values(TERMINATORS).map(({ backend, socket }) =>
       section(`backend ${backend} from common`, [
@@ -97,11 +97,11 @@ export function frontendSections(input: ConfigInput): string[] {
       ]),
     ),
     section(`frontend ${FRONTENDS.sni} from common`, [
-      ...[exact, wildcard].map(({ socket, list }) => tlsBind(input, socket, `crt-list ${list}`)),
+      ...[exact, wildcard].map(({ socket, list }) => tlsBind(input, socket, `crt-list ${list}${strictSni ? ' strict-sni' : ''}`)),
       ...httpLines(settings, true),
     ]),
     section(`frontend ${FRONTENDS.noSni} from common`, [
-      tlsBind(input, fallback.socket, defaultCertificate),
+      tlsBind(input, fallback.socket, `crt ${DEFAULT_CERTIFICATE}`),
       ...httpLines(settings, true),
     ]),
   ];

@@ -53,16 +53,18 @@ function defaultsSections(settings: RouterSettings): string[] {
     'option redispatch 1',
   ];
   const overHttp = ['mode http', ...common, `errorfile 503 ${FILES[503]}`];
+  // The log of a pooled backend tells of failed health checks.
+  const pooled = ['load-server-state-from-file global', ...(settings.accessLog ? ['log global'] : [])];
   return [
     section('defaults common', overHttp),
     section('defaults http', [
       ...overHttp,
-      'load-server-state-from-file global',
+      ...pooled,
       'http-reuse safe',
       ...(http.abortOnClose ? ['option abortonclose'] : []),
       ...httpRouteRules(settings),
     ]),
-    section('defaults tcp', ['mode tcp', ...common, 'load-server-state-from-file global', ...tcpRouteRules()]),
+    section('defaults tcp', ['mode tcp', ...common, ...pooled, ...tcpRouteRules()]),
   ];
 }
 
