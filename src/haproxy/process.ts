@@ -16,6 +16,8 @@ const START_TIMEOUT_MS = 120_000;
 const SILENCE_GRACE_MS = 500;
 const STOP_POLL_MS = 20;
 const DRAIN_POLL_MS = 500;
+/** HAProxy faces the network, so it gets none of the passwords and keys that this process may have in its variables. */
+const INHERITED = /^(?:PATH|TZ|LD_\w+|OPENSSL_\w+|MALLOC_\w+)$/;
 
 /** With `quiet`, HAProxy closes its own standard output. */
 export const STDOUT_ADDRESS = 'fd@3';
@@ -76,12 +78,14 @@ export class HaproxyProcess {
     const args = ['-db', '-f', configFile, ...(predecessor ? ['-x', predecessor.#launch.socketFile] : [])];
     const child = spawn('/bin/sh', ['-c', 'read -r _ && exec "$0" "$@"', binary, ...args], {
       cwd: dir,
+      env: Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
       detached: true,
       stdio: ['pipe', 'ignore', 'pipe', logsToStdout ? process.stdout.fd : 'ignore'],
     });
     // The watchdog's input closes however this process ends. The kernel's parent-death signal would not do,
     // since it is cleared when HAProxy changes user. HAProxy is let go only once the watchdog is there.
     const watchdog = spawn('/bin/sh', ['-c', 'read -r _ || kill -KILL "$0"', String(child.pid)], {
+      env: {},
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
     });

@@ -127,7 +127,9 @@ export function oddTenants(seed: number, lab: Lab) {
     for (const [index, { holder: first, key, field }] of fieldsOf(sound).entries()) {
       const copies = Object.values(PLAIN).includes(first[key]) && shape !== 'passthrough' ? 7 : 1;
       for (let copy = 0; copy < copies; copy++) {
-        const [text, position] = draws[tenants.length];
+        const [drawn, position] = draws[tenants.length];
+        // Few draws are fit for a header's name, so one text always is.
+        const text = copy === 1 ? "#|$'*+^." : drawn;
         const tenant = soundTenant(shape, tenants.length, lab);
         const { holder } = fieldsOf(tenant)[index];
         const before = holder[key];

@@ -90,19 +90,24 @@ test('each timeout ends what it is for', async () => {
 });
 
 test('a client that stalls is cut off, and a silent one gets no answer with ROUTER_HTTP_IGNORE_PROBES', async () => {
-  const { client, sockets } = await siteWith({
+  const { client, sockets, fairlead } = await siteWith({
+    ROUTER_SYSLOG_ADDRESS: 'stdout',
+    ROUTER_SYSLOG_FORMAT: '%HP %ts',
     ROUTER_DEFAULT_CLIENT_TIMEOUT: '500ms',
     ROUTER_DEFAULT_SERVER_TIMEOUT: '1h',
     ROUTER_SLOWLORIS_TIMEOUT: '500ms',
     ROUTER_INSPECT_DELAY: '100ms',
     ROUTER_HTTP_IGNORE_PROBES: 'true',
   });
-  const [stalled, silent, noHello] = await Promise.all([
-    client.raw(`POST / HTTP/1.1\r\nHost: ${APP}\r\nContent-Length: 9\r\n\r\nhalf`),
+  // It never reads the answer, which is more than the kernel's buffers hold.
+  const stalled = (await client.connect()).pause().on('error', () => {});
+  const body = 'x'.repeat(2 ** 24);
+  stalled.write(`POST /big HTTP/1.1\r\nHost: ${APP}\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+  const [silent, noHello] = await Promise.all([
     client.raw(''),
     sockets.connect({ host: '127.0.0.1', port: 8443 }).then(buffer),
+    fairlead.printed('/big cD'),
   ]);
-  expect(stalled).toMatch(/^HTTP\/1.1 408/);
   expect([silent, noHello.length]).toEqual(['', 0]);
 });
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { Client } from '../lab/client.ts';
 import { certificate } from '../lab/pki.ts';
 import { ingress, route, rule, service, tls } from './manifests.ts';
-import { newSite, RUN } from './site.ts';
+import { newSite, procFile, RUN } from './site.ts';
 
 const APP = 'app.example.com';
 const STATS = `${RUN} --stats-port 1936`;
@@ -161,4 +161,13 @@ test('health and readiness follow HAProxy, and SIGTERM turns unready while reque
   await expect.poll(probes).toEqual([200, 500]);
   expect(await client.who(APP)).toBe('pod');
   expect((await stopped).status).toBe(0);
+});
+
+test("HAProxy is not given the router's password or key", async () => {
+  const { run } = await newSite();
+  const env = { ...LOGIN, DEFAULT_CERTIFICATE: certificate('default').pem };
+  const fairlead = await run([route('web', APP, 'web')], STATS, env);
+  const variables = procFile(fairlead.haproxies()[0], 'environ');
+  expect(variables).toContain('PATH=');
+  expect(variables).not.toMatch(/STATS_PASSWORD|PRIVATE KEY/);
 });

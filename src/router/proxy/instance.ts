@@ -78,7 +78,7 @@ export class Instance {
     const replies = await runtime.send(due.map(({ command }) => command));
     const deleted = due.filter(({ command }, index) => succeeded(command, replies[index] ?? ''));
     for (const slot of layout.tidy(deleted, idle)) ledger.close(slot, stats, routes);
-    await runtime.run(layout.keyring.flush().deletions);
+    await runtime.run(layout.tlsStore.flush().deletions);
     this.#trusted = true;
   }
 

@@ -21,7 +21,7 @@ function sweep(layout: Layout) {
   const cleared = layout.clear(idle, Infinity, 0);
   const due = layout.deletions(idle, Infinity);
   layout.tidy(due, idle);
-  return [...cleared, ...due.map(({ command }) => command), ...layout.keyring.flush().deletions];
+  return [...cleared, ...due.map(({ command }) => command), ...layout.tlsStore.flush().deletions];
 }
 
 test('a route moves by filling its new slot and then pointing the maps at it, and its old servers stay', () => {
@@ -132,7 +132,8 @@ class Model {
       if (verb === 'del') expect(JSON.stringify([[...this.servers], this.listed()])).not.toContain(key);
       this.stored[verb === 'del' ? 'delete' : 'add'](key);
     } else if (verb === 'add') this.add(target, words.slice(3), { state: 'maint', checked: false });
-    else if (verb === 'del') expect(this.servers.get(target)!.state === 'maint' && this.servers.delete(target)).toBe(true);
+    else if (verb === 'del')
+      expect(this.servers.get(target)!.state === 'maint' && this.servers.delete(target)).toBe(true);
     else if (noun === 'health') this.servers.get(target)!.checked = verb === 'enable';
     else if (key !== 'health') this.servers.get(target)![key] = value;
   }

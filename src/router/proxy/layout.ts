@@ -3,7 +3,7 @@ import { deleteServer, type Command } from '../../haproxy/commands.ts';
 import type { Certificate, RouteChanges, ServedRoute, Server } from '../model.ts';
 import { Allowlists } from './allowlists.ts';
 import type { Placement } from './fields.ts';
-import { Keyring } from './keyring.ts';
+import { TlsStore } from './tls-store.ts';
 import { Matching } from './matching.ts';
 import { Pools, type PoolSizes } from './pools.ts';
 import { fixedOptions, type Dialect } from './server-options.ts';
@@ -30,7 +30,7 @@ export type Obstacle =
 
 export class Layout {
   readonly pools: Pools;
-  readonly keyring: Keyring;
+  readonly tlsStore: TlsStore;
   readonly #dialect: Dialect;
   readonly #matching: Matching;
   readonly #allowlists = new Allowlists();
@@ -50,7 +50,7 @@ export class Layout {
     const { settings } = dialect;
     this.#dialect = dialect;
     this.#matching = new Matching(settings);
-    this.keyring = new Keyring(defaultCertificate, settings.http.http2);
+    this.tlsStore = new TlsStore(defaultCertificate, settings.http.http2);
     const shaped = Array.from(routes, ([key, route]) => ({ key, route, shape: shapeOf(route, settings) }));
     this.pools = new Pools(
       shaped.map(({ shape }) => shape),
@@ -84,7 +84,7 @@ export class Layout {
 
   /** The maps, lists, certificates and CAs that the process starts with, by name. */
   renderFiles(): Map<string, string> {
-    const files = this.keyring.render();
+    const files = this.tlsStore.render();
     for (const map of [...this.#matching.maps, this.#allowlists.map]) files.set(map.file, map.render());
     return files;
   }
@@ -101,7 +101,7 @@ export class Layout {
     for (const [key, route] of changes) {
       if (!route) continue;
       const files = [route.presents?.certificate, ...route.servers.map(({ trust }) => trust?.authority)];
-      if (files.some((file) => file && !this.canSend(file) && !this.keyring.holds(file))) {
+      if (files.some((file) => file && !this.canSend(file) && !this.tlsStore.holds(file))) {
         obstacles.set(key, { reason: 'large-file' });
         continue;
       }
@@ -139,7 +139,7 @@ export class Layout {
       if (old && old.slot !== slot) this.#vacated.set(old.slot, now);
       if (old && !route) old.slot.owner = undefined;
     }
-    const keys = this.keyring.flush();
+    const keys = this.tlsStore.flush();
     const maps = this.#matching.flush();
     const allowed = this.#allowlists.map.flush().writes;
     return [keys.writes, fills.flat(), allowed, maps.writes, maps.deletions, retirements.flat(), keys.deletions].flat();
@@ -166,7 +166,7 @@ export class Layout {
   tidy(deleted: readonly Deletion[], idle: ReadonlySet<Slot>): Slot[] {
     for (const { slot, server } of deleted) {
       slot.forget(server.name);
-      if (server.trust) this.keyring.release(server.trust.authority);
+      if (server.trust) this.tlsStore.release(server.trust.authority);
     }
     for (const slot of this.#untidy) if (slot.retiredBy(Infinity).length === 0) this.#untidy.delete(slot);
     const freed = [...idle].filter((slot) => slot.isEmpty && this.#vacated.delete(slot));
@@ -190,15 +190,15 @@ export class Layout {
     this.#placed.set(key, placed);
     slot.owner = key;
     this.#matching.add(route, placed);
-    if (route.presents) this.keyring.offer(route.host, key, route.presents);
-    for (const { name, trust } of route.servers) if (trust && !slot.holds(name)) this.keyring.hold(trust.authority);
+    if (route.presents) this.tlsStore.offer(route.host, key, route.presents);
+    for (const { name, trust } of route.servers) if (trust && !slot.holds(name)) this.tlsStore.hold(trust.authority);
   }
 
   #unplace(placed: Placed): void {
     const { key, route, allowlist } = placed;
     this.#placed.delete(key);
     this.#matching.remove(route, placed);
-    if (route.presents) this.keyring.offer(route.host, key, undefined);
+    if (route.presents) this.tlsStore.offer(route.host, key, undefined);
     if (allowlist) this.#allowlists.release(allowlist);
   }
 

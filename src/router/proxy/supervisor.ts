@@ -56,7 +56,8 @@ export class Supervisor implements ProxyView {
   #current: Instance | undefined;
   #working: Promise<void> = Promise.resolve();
   #reloading: Promise<unknown> = Promise.resolve();
-  #inspection: { instance: Instance; slots: Slot[]; stats: Stats } | 'running' | undefined;
+  /** It has no counters while they are being read. */
+  #inspection: { instance: Instance; slots: Slot[]; stats?: Stats } | undefined;
   #restUntil = 0;
 
   constructor(options: ProxyOptions) {
@@ -178,24 +179,25 @@ export class Supervisor implements ProxyView {
       this.#awaitingReload.add(key);
     }
     const { defaultCertificate } = this.#materials;
-    if (layout.canSend(defaultCertificate)) layout.keyring.setDefault(defaultCertificate);
+    if (layout.canSend(defaultCertificate)) layout.tlsStore.setDefault(defaultCertificate);
     this.#begin([...changes.keys()]);
     if (await this.#attempt(instance, () => instance.apply(changes))) this.#finish();
   }
 
   /** The counters are read beside the queue, since HAProxy may take long over them. */
   async #sweep(instance: Instance): Promise<void> {
-    const inspection = this.#inspection;
-    if (inspection === 'running') return;
+    const earlier = this.#inspection;
+    if (earlier && !earlier.stats) return;
     this.#inspection = undefined;
-    if (inspection?.instance === instance) {
-      await this.#attempt(instance, () => instance.sweep(inspection.slots, inspection.stats));
+    if (earlier?.stats && earlier.instance === instance) {
+      const { slots, stats } = earlier;
+      await this.#attempt(instance, () => instance.sweep(slots, stats));
       return;
     }
     const slots = instance.layout.nextVacated(SLOTS_PER_SWEEP);
-    this.#inspection = 'running';
+    const inspection = (this.#inspection = { instance, slots });
     const done = (stats?: Stats): void => {
-      this.#inspection = stats && this.#inspection === 'running' ? { instance, slots, stats } : undefined;
+      if (this.#inspection === inspection) this.#inspection = stats && { ...inspection, stats };
       this.#queue.addAfter('sweep', stats ? 0 : SWEEP_INTERVAL_MS);
     };
     instance.inspect(slots).then(done, () => done());

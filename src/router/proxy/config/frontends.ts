@@ -97,7 +97,9 @@ export function frontendSections(input: ConfigInput): string[] {
       ]),
     ),
     section(`frontend ${FRONTENDS.sni} from common`, [
-      ...[exact, wildcard].map(({ socket, list }) => tlsBind(input, socket, `crt-list ${list}${strictSni ? ' strict-sni' : ''}`)),
+      ...[exact, wildcard].map(({ socket, list }) =>
+        tlsBind(input, socket, `crt-list ${list}${strictSni ? ' strict-sni' : ''}`),
+      ),
       ...httpLines(settings, true),
     ]),
     section(`frontend ${FRONTENDS.noSni} from common`, [

@@ -24,6 +24,8 @@ function globalSection(input: ConfigInput): string {
     'noreuseport',
     '# Once started, it must never wait for a reader of its output.',
     'quiet',
+    "# Otherwise one route's long interval puts off the first check of every other.",
+    'max-spread-checks 5s',
     `tune.bufsize ${bufferSize}`,
     `tune.maxrewrite ${maxRewriteSize}`,
     'tune.pool-low-fd-ratio 70',
@@ -52,18 +54,14 @@ function defaultsSections(settings: RouterSettings): string[] {
     'retries 3',
     'option redispatch 1',
   ];
-  const overHttp = ['mode http', ...common, `errorfile 503 ${FILES[503]}`];
+  // The frontend needs it too, or it stops reading the connection before a backend is picked.
+  const abort = http.abortOnClose ? ['option abortonclose'] : [];
+  const overHttp = ['mode http', ...common, ...abort, `errorfile 503 ${FILES[503]}`];
   // The log of a pooled backend tells of failed health checks.
   const pooled = ['load-server-state-from-file global', ...(settings.accessLog ? ['log global'] : [])];
   return [
     section('defaults common', overHttp),
-    section('defaults http', [
-      ...overHttp,
-      ...pooled,
-      'http-reuse safe',
-      ...(http.abortOnClose ? ['option abortonclose'] : []),
-      ...httpRouteRules(settings),
-    ]),
+    section('defaults http', [...overHttp, ...pooled, 'http-reuse safe', ...httpRouteRules(settings)]),
     section('defaults tcp', ['mode tcp', ...common, ...pooled, ...tcpRouteRules()]),
   ];
 }

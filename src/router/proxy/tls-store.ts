@@ -35,7 +35,7 @@ function listOf(host: string): string {
   return TERMINATORS[host.startsWith('*') ? 'wildcard' : 'exact'].list;
 }
 
-export class Keyring {
+export class TlsStore {
   readonly #http2: boolean;
   readonly #stored = new Map<string, Stored>();
   readonly #touchedFiles = new Set<string>();
