@@ -35,7 +35,7 @@ test('a cluster with no Routes gets Ingresses served, with their classes, Secret
   // Another controller on this host shows the same address.
   await cluster.setStatus('Ingress', 'alien', { loadBalancer: { ingress: [HOST] } });
   await cluster.setStatus('Ingress', 'plain', { loadBalancer: { ingress: [FOREIGN] } });
-  const router = await start();
+  const router = await start('--log-level debug');
   const shown = async (host: string) => (await router.https.handshake(host)).fingerprint;
   expect(await router.http.who('plain.example.com')).toBe('web');
   expect(await router.https.who('safe.example.com')).toBe('safe');
@@ -72,6 +72,8 @@ test('a cluster with no Routes gets Ingresses served, with their classes, Secret
   await replica.stop();
   await put(replicas(HOST.ip));
   await listed('safe', HOST, EDGE);
+  // That the replica wrote last does not make it a dispute, which would be left alone for a long pause.
+  expect(router.stderr).not.toContain('was changed by');
   await put(classed('plain', 'other'));
   await listed('plain', FOREIGN, EDGE);
   expect(cluster.statusWrites('alien')).toEqual([]);
@@ -156,6 +158,8 @@ test("under an OpenShift router's role, Routes are served with the Secrets grant
   const metrics = async (token: string) =>
     (await late.stats.get('router/metrics', { authorization: `Bearer ${token}` })).status;
   expect([await metrics(scraper), await metrics(stranger), await metrics('wrong')]).toEqual([200, 403, 401]);
+  const { body } = await late.stats.get('router/metrics', { authorization: `Bearer ${scraper}` });
+  expect(body).toMatch(/^haproxy_backend_up\{.*route="web".*\} 1$/m);
   const reviews = () => cluster.writes().filter(({ resource }) => resource === 'tokenreviews');
   await expect.poll(reviews).toHaveLength(3);
   expect(await metrics(scraper)).toBe(200);
@@ -174,5 +178,30 @@ test("under an OpenShift router's role, Routes are served with the Secrets grant
   await put(secret('closed', shop));
   await expect.poll(() => cluster.admissions('closed')).toMatchObject({ public: 'True' });
   expect(await events('web')).toEqual([]);
+
+  // A router for one namespace needs no right outside it.
+  await put(
+    grant(
+      'tenant',
+      'tenant',
+      [
+        follow('', 'services', 'secrets'),
+        follow('discovery.k8s.io', 'endpointslices'),
+        follow('route.openshift.io', 'routes'),
+        follow('networking.k8s.io', 'ingresses'),
+        { apiGroups: ['route.openshift.io'], resources: ['routes/status'], verbs: ['patch'] },
+      ],
+      'default',
+    ),
+    ingress('plain', [rule('plain.example.com', 'web')]),
+  );
+  const tenant = await cluster.start('--name tenant --namespace default', {
+    KUBECONFIG: await cluster.kubeconfigFor('fairlead', 'tenant'),
+  });
+  expect([await tenant.https.who('shop.example.com'), await tenant.http.who('plain.example.com')]).toEqual([
+    'web',
+    'web',
+  ]);
+  await admitted('last', { public: 'True', tenant: 'True' });
   for (const hidden of [scraper, shop.key.split('\n')[1]]) expect(cluster.logs()).not.toContain(hidden);
 });

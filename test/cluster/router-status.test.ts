@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { certificate } from '../lab/pki.ts';
 import { routerCluster } from '../lab/router-cluster.ts';
-import { haproxy, labelled, namespace, route, service, tls, WILDCARD } from '../router/manifests.ts';
+import { haproxy, labelled, namespace, route, secret, service, tls, WILDCARD } from '../router/manifests.ts';
 
 test('each route has its reason in its status and in one event, and each shard keeps its own entry', async () => {
   const cluster = await routerCluster();
@@ -90,7 +90,7 @@ test('each route has its reason in its status and in one event, and each shard k
 
   // A restart writes only what has changed, and a router that may not write serves all the same.
   const before = cluster.statusWrites().length;
-  const [, , silent] = await Promise.all([
+  const [again, , silent] = await Promise.all([
     start(PUBLIC),
     start(INTERNAL),
     start('--name silent --update-status=false'),
@@ -108,6 +108,19 @@ test('each route has its reason in its status and in one event, and each shard k
   await expect.poll(() => written().sort()).toEqual(['last', 'unseen', 'web']);
   for (const [id, reason] of Object.entries(REASONS)) expect(await events(id)).toEqual([reason]);
 
+  // A Route follows its Secret as it comes, goes bad and is renewed.
+  const [issued, renewed] = [certificate('s.example.com'), certificate('s.example.com')];
+  const shown = async () => (await again.https.handshake('s.example.com')).fingerprint;
+  await put(secret('none', issued));
+  await admitted('no-secret');
+  expect(await shown()).toBe(issued.fingerprint);
+  await put(secret('none', { chain: renewed.chain, key: other.key }));
+  await expect.poll(async () => (await entries('no-secret'))[0].conditions[0].status).toBe('False');
+  expect([await again.https.who('s.example.com'), await again.http.who('app.example.com')]).toEqual([503, 'web']);
+  await put(secret('none', renewed));
+  await admitted('no-secret');
+  expect(await shown()).toBe(renewed.fingerprint);
+
   await cluster.remove('Route', 'web');
   await admitted('late/rival');
   const { items } = await cluster.get('Event');
@@ -120,8 +133,9 @@ test('replicas share the writing, the newer wins a quarrel, and one that stops f
   const cluster = await routerCluster();
   const { put, admitted, start, statusWrites } = cluster;
   const disputed = ['y1', 'y2', 'y3', 'y4', 'y5', 'y6'];
-  await put(namespace('a'), namespace('b'), service('a/web', await cluster.pod('a')));
-  await put(route('a/x', 'app.example.com/x', 'web'));
+  const pod = await cluster.pod('a');
+  await put(namespace('a'), namespace('b'), service('a/web', pod));
+  await put(route('a/x', 'app.example.com/x', 'web'), route('a/slow', 'slow.example.com', 'web'));
   // Ages are in whole seconds.
   const born = Date.parse((await cluster.get('Route', 'a/x')).metadata.creationTimestamp);
   await expect.poll(() => Date.now()).toBeGreaterThan(born + 1000);
@@ -147,11 +161,17 @@ test('replicas share the writing, the newer wins a quarrel, and one that stops f
     }
   });
   await expect.poll(() => answers.size).toBe(1);
+  const inFlight = old.http.who('slow.example.com/hold');
+  await expect.poll(() => pod.held).toHaveLength(1);
   const stopped = old.stop();
   await expect.poll(old.isReady).toBe(false);
   // It still follows the cluster, and writes nothing: only it would admit this.
   await put(service('b/web', await cluster.pod('b')), route('b/z', 'app.example.com/z', 'web'));
   await expect.poll(() => old.http.who('app.example.com/z')).toBe('b');
+  // After the delay it stops listening, and still finishes what is in flight.
+  await expect.poll(() => old.http.who('app.example.com/x').catch(() => 'closed')).toBe('closed');
+  pod.release();
+  expect(await inFlight).toBe('a');
   expect(await stopped).toMatchObject({ status: 0 });
   running = false;
   await Promise.all(load);

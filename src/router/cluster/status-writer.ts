@@ -32,8 +32,8 @@ export interface WriterOptions<Status> {
 interface Progress {
   readonly ref: Ref;
   verdict?: Verdict;
-  /** The stance that the status last agreed with. If it differs while that holds, someone else has changed it. */
-  agreed?: string;
+  /** The stance that the status last agreed with, and that status. Only a change of the status alone is a dispute. */
+  agreed?: { readonly stance: string; readonly status: unknown };
   /** The write that is due. A repair is made `at` a time, and anything else when it is this replica's turn. */
   due?: { readonly stance: string; readonly since: number; at?: number };
   repairs?: { readonly count: number; readonly last: number };
@@ -109,27 +109,31 @@ export class StatusWriter<Status> {
     if (verdict ? verdict.object !== held.object : held.object && owns(held.object)) return;
 
     const stance = verdict ? this.#options.stance(verdict) : '';
-    const status = plan(held, verdict, agreed === undefined ? 'unknown' : agreed ? 'something' : 'nothing');
+    const status = plan(held, verdict, agreed === undefined ? 'unknown' : agreed.stance ? 'something' : 'nothing');
+    let settled = held;
     if (status) {
-      const wait = this.#timeFor(key, progress, stance, held.writer) - performance.now();
+      const wait = this.#timeFor(key, progress, stance, held) - performance.now();
       if (wait === Infinity) return;
       if (wait > 0) return this.#queue.addAfter(key, wait);
-      informer.observe(await this.#send(held, status, signal));
+      settled = await this.#send(held, status, signal);
+      informer.observe(settled);
       this.#outage.worked();
     }
-    progress.agreed = stance;
+    progress.agreed = { stance, status: settled.status };
     progress.due = undefined;
     replicas.settle(key);
   }
 
-  #timeFor(key: string, progress: Progress, stance: string, manager: string | undefined): number {
+  #timeFor(key: string, progress: Progress, stance: string, held: Held<RouteSource, Status>): number {
     const { replicas, log } = this.#options;
+    const { status, writer: manager } = held;
     if (progress.due?.stance === stance) return progress.due.at ?? replicas.turnFor(progress.due.since);
     const now = performance.now();
     const due: Progress['due'] = (progress.due = { stance, since: now });
     replicas.settle(key);
     const writer = replicas.who(manager);
-    if (progress.agreed !== stance) return replicas.turnFor(now);
+    if (isDeepStrictEqual(progress.agreed?.status, status) || progress.agreed?.stance !== stance)
+      return replicas.turnFor(now);
 
     log.debug(`the status of ${key} was changed by ${manager ?? 'someone else'}`);
     if (writer === 'newer') {
