@@ -61,7 +61,8 @@ function parseLeniently<T>(schema: z.ZodType<T>, object: object): z.ZodSafeParse
   for (const issue of schema.safeParse(copy).error?.issues ?? []) {
     if (issue.code !== 'unrecognized_keys') continue;
     const owner = issue.path.reduce<unknown>((value, step) => Reflect.get(Object(value), step), copy);
-    for (const key of issue.keys) Reflect.deleteProperty(Object(owner), key);
+    if (typeof owner !== 'object' || !owner) continue;
+    for (const key of issue.keys) Reflect.deleteProperty(owner, key);
   }
   return schema.safeParse(copy);
 }

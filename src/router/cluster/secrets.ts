@@ -135,7 +135,9 @@ export class Secrets {
       // 400 is for a name that no Secret can have.
       dispensable: { statuses: [400, 403], witness, onRefused },
       onListed: show,
-      onChange: (now, before) => void (isNews(now, before) && show()),
+      onChange: (now, before) => {
+        if (isNews(now, before)) show();
+      },
     });
     void informer.run(signal);
   }

@@ -61,7 +61,9 @@ export class StatusWriter<Status> {
       concurrency: CONCURRENCY,
       reconcile: (key, signal) => this.#reconcile(key, signal),
       // After a conflict the watch brings the newer version, and with it another try.
-      onError: (_, error) => void (hasStatus(error, 404, 409) || this.#outage.failed(error)),
+      onError: (_, error) => {
+        if (!hasStatus(error, 404, 409)) this.#outage.failed(error);
+      },
     });
   }
 
