@@ -6,6 +6,14 @@ import { json } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
 import { API_SERVER } from '../test/lab/cluster-servers.js';
 
+export async function inParallel(items, atOnce, work) {
+  const queue = items[Symbol.iterator]();
+  const worker = async () => {
+    for (const item of queue) await work(item);
+  };
+  await Promise.all(Array.from({ length: atOnce }, worker));
+}
+
 export function apiClient({ dial, ca, token }) {
   const agent = new Agent({ keepAlive: true });
   agent.createConnection = (_, done) => {
@@ -30,12 +38,20 @@ export function apiClient({ dial, ca, token }) {
     call,
     close: () => agent.destroy(),
 
-    async createAll(url, objects, atOnce) {
-      const queue = objects.values();
-      const writer = async () => {
-        for (const object of queue) await call('POST', url, object);
-      };
-      await Promise.all(Array.from({ length: atOnce }, writer));
+    createAll: (url, objects, atOnce) => inParallel(objects, atOnce, (object) => call('POST', url, object)),
+
+    /** A watch from now on. `next` gives the time at which an object that passes a test arrives. */
+    async follow(url) {
+      const { resourceVersion } = (await call('GET', `${url}?limit=1`)).metadata;
+      const input = await send('GET', `${url}?watch=true&resourceVersion=${resourceVersion}&timeoutSeconds=3600`);
+      const lines = createInterface({ input }).on('error', () => {}); // Its close is one.
+      const next = (passes) =>
+        new Promise((resolve) => {
+          lines.on('line', function onLine(line) {
+            if (passes(JSON.parse(line).object)) resolve(performance.now(), lines.off('line', onLine));
+          });
+        });
+      return { next, close: () => input.destroy() };
     },
 
     /** Gives `until`, which resolves as soon as the watched objects pass a test. */

@@ -6,15 +6,14 @@ import { installKubernetes, kubernetesProgram } from '../scripts/setup/kubernete
 import { API_SERVER, ControlPlane } from '../test/lab/cluster-servers.js';
 import { apiClient } from './api-client.js';
 import { dialerIn } from './dial.js';
-import { FAIRLEAD, printed, withHost } from './host.js';
+import { DIE_WITH_PARENT, FAIRLEAD, printed, withHost } from './host.js';
 
 export const NODES = '/api/v1/nodes';
 export const TABLES = '/apis/network.deckhouse.io/v1alpha1/routingtables';
 export const NODE_TABLES = '/apis/internal.network.deckhouse.io/v1alpha1/sdninternalnoderoutingtables';
 
-const HUB = `ip link delete eth0; ip link add br0 address 02:00:00:00:00:01 up type bridge
+const HUB = `ip link delete eth0; ip link add br0 address 02:00:00:00:00:01 up type bridge; ip address add 192.0.2.10/32 dev lo
   ip address add 192.0.2.1/24 dev br0; ip address add ${API_SERVER.host}/32 dev lo`;
-const DIE_WITH_PARENT = ['setpriv', '--pdeathsig=KILL'];
 
 /** It selects every node. */
 export function routingTable(name, ipRoutingTableID, routes) {
@@ -22,12 +21,12 @@ export function routingTable(name, ipRoutingTableID, routes) {
   return { apiVersion: 'network.deckhouse.io/v1alpha1', kind: 'RoutingTable', metadata: { name }, spec };
 }
 
-async function install(hub, dir, kubeconfig) {
+async function install(hub, dir, kubeconfig, examples) {
   const kubectl = (...args) =>
     hub.run([kubernetesProgram('kubectl'), `--kubeconfig=${kubeconfig}`, `--cache-dir=${dir}/cache`, ...args]);
   const crds = path.join(dir, 'crds.yaml');
   writeFileSync(crds, (await hub.run([...FAIRLEAD, 'crds'])).stdout);
-  await kubectl('apply', '-f', crds, '-f', path.join(ROOT, 'examples/cluster/rbac.yaml'));
+  await kubectl('apply', '-f', crds, ...examples.flatMap((name) => ['-f', path.join(ROOT, 'examples/cluster', name)]));
   await kubectl('wait', '--for=condition=Established', 'crd', '--all');
 }
 
@@ -49,7 +48,8 @@ async function whenReady(child) {
   return child;
 }
 
-export function withCluster(scratch, use) {
+/** `examples` are the files of examples/cluster to apply. */
+export function withCluster(scratch, use, examples = ['rbac.yaml']) {
   installKubernetes();
   return withHost(scratch, async (hub) => {
     await hub.run(['sh', '-ec', HUB]);
@@ -64,10 +64,11 @@ export function withCluster(scratch, use) {
       servers.writeKubeconfig(name, { token: await tokenOf(account) }, 'fairlead');
     try {
       await servers.start();
-      await install(hub, dir, servers.kubeconfig);
+      await install(hub, dir, servers.kubeconfig, examples);
       const admin = clientWith(JSON.parse(readFileSync(servers.kubeconfig, 'utf8')).users[0].user.token);
       return await use({
-        admin,
+        ...{ admin, hub, dial, kubeconfigOf },
+        adminKubeconfig: servers.kubeconfig,
         clientAs: async (account) => clientWith(await tokenOf(account)),
         async startController() {
           const env = { KUBECONFIG: await kubeconfigOf('controller') };

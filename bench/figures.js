@@ -1,6 +1,8 @@
-export function median(values) {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
+export function quantile(values, share) {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
 }
+
+export const median = (values) => quantile(values, 0.5);
 
 /** Runs the measurements in turn, round after round, so that a slow spell hits them all. Gives each one's results. */
 export async function alternate(rounds, measurements) {
@@ -11,5 +13,5 @@ export async function alternate(rounds, measurements) {
   return results;
 }
 
-export const ms = (value) => `${value.toFixed(value < 10 ? 2 : 0)} ms`;
+export const ms = (value) => `${value.toFixed(value < 10 ? 2 : value < 100 ? 1 : 0)} ms`;
 export const mib = (value) => `${value.toFixed(0)} MiB`;

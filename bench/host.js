@@ -1,7 +1,7 @@
 // A fresh network namespace for each measurement.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +9,7 @@ import { BINARY } from '../scripts/checkout.js';
 import { UNSHARE } from '../scripts/namespaces.js';
 
 export const FAIRLEAD = [process.execPath, BINARY];
+export const DIE_WITH_PARENT = ['setpriv', '--pdeathsig=KILL'];
 
 const SET_UP = `ip link set lo up; ip link add eth0 up type veth peer name far0; ip link set far0 up
   ip address add 192.0.2.10/24 dev eth0; echo up; exec cat`;
@@ -55,8 +56,20 @@ export async function withHost(scratch, use) {
     await printed(agent.stderr, 'ready: ');
     return agent;
   };
+  const write = (name, content) => {
+    const file = path.join(stateDir, name);
+    writeFileSync(`${file}~`, content);
+    renameSync(`${file}~`, file);
+    return file;
+  };
+  const listens = async (port, child) => {
+    while (!(await run(['ss', '-Hltn', `sport = ${port}`])).stdout) {
+      if (child.exitCode !== null) throw new Error(`nothing listens on port ${port}: ${await text(child.stderr)}`);
+      await sleep(20);
+    }
+  };
   try {
-    return await use({ enter, start, run, expectRoutes, startAgent });
+    return await use({ enter, start, run, write, listens, expectRoutes, startAgent });
   } finally {
     for (const child of children) child.kill('SIGKILL');
     // The kernel frees a namespace's routes in the background, which would slow the next measurement.

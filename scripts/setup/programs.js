@@ -20,3 +20,9 @@ export const GUEST = [
   { probe: 'qemu-system-x86_64 --version', package: 'qemu-system-x86' },
   { probe: 'kmod --version', package: 'kmod' },
 ];
+
+/** The benchmark's load generators. wrk exits with 1 even for its version. */
+export const LOAD = [
+  { probe: 'command -v wrk', package: 'wrk' },
+  { probe: 'h2load --version', package: 'nghttp2-client', on: { dnf: 'nghttp2', apk: 'nghttp2', pacman: 'nghttp2' } },
+];
