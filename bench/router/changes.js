@@ -57,7 +57,7 @@ export async function timeEdits({ admin, visitor }, rounds) {
     [ROUTES, route('secure', 'app-0', edge(certificates[0]))],
   ];
   for (const [url, object] of objects) await admin.call('POST', url, object);
-  await visitor.presents(hostOf('secure'), certificates[0]);
+  await visitor.answers(hostOf('split'), 'blue');
 
   let round = 0;
   const pod = () => (round % 2 ? 'green' : 'blue');
@@ -70,9 +70,10 @@ export async function timeEdits({ admin, visitor }, rounds) {
     },
     weight: () =>
       timed(patch(`${ROUTES}/split`, { spec: split(round % 2) }), () => visitor.answers(hostOf('split'), pod())),
-    certificate: () =>
-      timed(patch(`${ROUTES}/secure`, { spec: edge(certificates[round]) }), () =>
-        visitor.presents(hostOf('secure'), certificates[round]),
+    certificate: async () =>
+      timed(
+        patch(`${ROUTES}/secure`, { spec: edge(certificates[round]) }),
+        await visitor.prepareFor(hostOf('secure'), certificates[round]),
       ),
   });
   for (const [url, { metadata }] of objects) await admin.call('DELETE', `${url}/${metadata.name}`);

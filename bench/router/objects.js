@@ -44,5 +44,5 @@ export function certificateFor(host) {
   const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=${host}`.split(' ');
   const pem = execFileSync('openssl', [...args, '-addext', `subjectAltName=DNS:${host}`], { stdio: 'pipe' }).toString();
   const [key, certificate] = pem.split(/(?=-----BEGIN CERTIFICATE)/);
-  return { key, certificate, pem, fingerprint: new X509Certificate(certificate).fingerprint256 };
+  return { key, certificate, pem, der: new X509Certificate(certificate).raw };
 }

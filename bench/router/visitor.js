@@ -1,9 +1,12 @@
 // A client that asks again and again until a change shows. It is kept small, since it shares the cores with the router.
 import { once } from 'node:events';
+import { Duplex, PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect as connectTls } from 'node:tls';
 
 const PATIENCE_MS = 120_000;
+/** The record that ends a server's first flight in TLS 1.2, in which the certificate is not encrypted. */
+const SERVER_HELLO_DONE = Buffer.from('16030300040e000000', 'hex');
 
 /** Asks once a millisecond, so a time is half of one too long on average. Gives when the answer was yes. */
 export async function when(holds, what, pauseMs = 1) {
@@ -38,19 +41,42 @@ export function visitor(dial, port, tlsPort) {
     });
   }
 
-  async function fingerprintOf(servername) {
-    const plain = (await dial({ host: '127.0.0.1', port: tlsPort })).setNoDelay();
-    const secure = connectTls({ socket: plain, servername, rejectUnauthorized: false });
-    await once(secure, 'secureConnect');
-    const { fingerprint256 } = secure.getPeerX509Certificate();
-    secure.destroy();
-    return fingerprint256;
+  /** Whether the first flight of a handshake holds a certificate. */
+  function shows(connection, hello, der) {
+    return new Promise((resolve, reject) => {
+      let flight = Buffer.alloc(0);
+      connection.setNoDelay().on('error', reject).write(hello);
+      connection.on('data', (chunk) => {
+        flight = Buffer.concat([flight, chunk]);
+        if (!flight.includes(SERVER_HELLO_DONE)) return;
+        connection.resetAndDestroy();
+        resolve(flight.includes(der));
+      });
+    });
+  }
+
+  /** Gives what waits for a certificate. Its connections and its hello are made now, so that they take none of the time. */
+  async function prepareFor(servername, { der }) {
+    const wire = new PassThrough();
+    const client = connectTls({
+      socket: Duplex.from({ readable: new PassThrough(), writable: wire }),
+      servername,
+      maxVersion: 'TLSv1.2',
+    });
+    const [hello] = await once(wire, 'data');
+    client.on('error', () => {}).destroy();
+    const open = () => dial({ host: '127.0.0.1', port: tlsPort });
+    const ready = await Promise.all(Array.from({ length: 12 }, open));
+    return () =>
+      when(
+        async () => shows(ready.pop() ?? (await open()), hello, der),
+        `${servername} has its new certificate`,
+      ).finally(() => ready.forEach((spare) => spare.resetAndDestroy()));
   }
 
   return {
     answers: (host, pod, pauseMs) => when(async () => (await ask(host)) === pod, `${pod} answers for ${host}`, pauseMs),
-    presents: (host, { fingerprint }) =>
-      when(async () => (await fingerprintOf(host)) === fingerprint, `${host} has its new certificate`),
+    prepareFor,
     async expectAll(hosts, pod) {
       for (const host of hosts) if ((await ask(host)) !== pod) throw new Error(`${pod} does not answer for ${host}`);
     },

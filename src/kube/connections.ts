@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { Agent } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { connect as connectTls } from 'node:tls';
+import { connect as connectTls, createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
 import type { ClusterAccess } from './access.ts';
 
 export interface Address {
@@ -32,6 +33,8 @@ export class Connections extends Agent {
   readonly address: Address;
   readonly #access: ClusterAccess;
   readonly #dial: Dial;
+  /** It takes several milliseconds to make, so it is kept until the files change. */
+  #secure: { readonly options: SecureContextOptions; readonly context: SecureContext } | undefined;
 
   constructor(access: ClusterAccess, dial: Dial) {
     super({ keepAlive: true, keepAliveMsecs: PROBE_AFTER_MS, timeout: IDLE_MS });
@@ -61,7 +64,10 @@ export class Connections extends Agent {
     const socket = (await this.#dial(this.address)).setNoDelay().setKeepAlive(true, PROBE_AFTER_MS);
     if (!tls) return socket;
     try {
-      return connectTls({ ...tls, socket, host, servername: tls.servername ?? (isIP(host) ? undefined : host) });
+      const kept = isDeepStrictEqual(this.#secure?.options, tls) ? this.#secure : undefined;
+      this.#secure = kept ?? { options: tls, context: createSecureContext(tls) };
+      const servername = tls.servername ?? (isIP(host) ? undefined : host);
+      return connectTls({ ...tls, secureContext: this.#secure.context, socket, host, servername });
     } catch (error) {
       socket.destroy();
       throw error;

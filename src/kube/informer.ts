@@ -27,6 +27,8 @@ export interface InformerOptions<T> extends Selection {
   readonly onListed?: () => void;
   readonly dispensable?: Dispensable;
   readonly maxRetryMs?: number;
+  /** The first list comes from the server's cache, which for a custom kind is several times as quick. */
+  readonly startsCached?: boolean;
 }
 
 const MAX_RETRY_MS = 4000;
@@ -142,12 +144,13 @@ export class Informer<T extends KubeObject> {
   async #list(signal: AbortSignal): Promise<void> {
     const listed = new Map<string, Entry<T>>();
     this.#cache.beginList();
-    const listVersion = await this.#source.list((raw) => {
+    const onObject = (raw: RawObject): void => {
       const key = keyOf(raw.metadata);
       const version = BigInt(raw.metadata.resourceVersion);
       const known = this.#cache.entries.get(key);
       listed.set(key, known?.version === version ? known : { version, object: this.#read(raw) ?? known?.object });
-    }, signal);
+    };
+    const listVersion = await this.#source.list(onObject, signal, this.#options.startsCached && !this.hasSynced);
     this.#cache.replace(listed, BigInt(listVersion));
     this.#mustList = this.#refused = false;
     this.#onSynced?.();

@@ -21,12 +21,16 @@ const PAGE_SIZE = 500;
  */
 const WATCH_SECONDS = { least: 20, spread: 6 };
 
-const rawObject = z.looseObject({
-  metadata: z.looseObject({ name: z.string(), namespace: z.string().optional(), resourceVersion: z.string() }),
+const identified = z.compile(
+  z.object({ metadata: z.object({ name: z.string(), namespace: z.string().optional(), resourceVersion: z.string() }) }),
+);
+/** It is checked, and not copied. */
+const rawObject = z.custom<z.infer<typeof identified>>((value) => identified.safeParse(value).success, {
+  error: 'must have a name and a resourceVersion',
 });
 const page = z.object({
   metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
-  items: z.array(rawObject).nullable(),
+  items: z.array(z.null()).nullable(),
 });
 const watchEvent = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['ADDED', 'MODIFIED', 'DELETED']), object: rawObject }),
@@ -49,13 +53,13 @@ export class ListWatch {
     this.#selection = selection;
   }
 
-  /** Hands over one consistent snapshot, a page at a time, and gives its version. */
-  async list(onObject: (object: RawObject) => void, signal: AbortSignal): Promise<string> {
+  /** Hands over one consistent snapshot, and gives its version. A `cached` one may be a little old, but comes sooner. */
+  async list(onObject: (object: RawObject) => void, signal: AbortSignal, cached = false): Promise<string> {
     for (let next: string | undefined; ;) {
-      const query = { limit: String(PAGE_SIZE), continue: next };
+      const query = { limit: String(PAGE_SIZE), continue: next, resourceVersion: cached && !next ? '0' : undefined };
       const call = this.#call('PartialObjectMetadataList', query, signal);
-      const { metadata, items } = page.parse(await this.#client.transport.json(call));
-      for (const item of items ?? []) onObject(item);
+      const rest = await this.#client.transport.items(call, (item) => onObject(rawObject.parse(item)));
+      const { metadata } = page.parse(rest);
       next = metadata.continue;
       if (!next) return metadata.resourceVersion;
     }

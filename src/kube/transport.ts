@@ -7,6 +7,7 @@ import { messageOf } from '../telemetry/errors.ts';
 import type { ClusterAccess } from './access.ts';
 import { ApiError, errorOf } from './api-error.ts';
 import { Connections, type Address, type Dial } from './connections.ts';
+import { splitItems } from './list-items.ts';
 import { Slots } from './slots.ts';
 
 /** Requests wait only for others of their own lane, so neither a lease nor a watch is held up by bulk writes. */
@@ -46,6 +47,13 @@ export class Transport {
 
   json(call: Call): Promise<unknown> {
     return this.#call(call, json);
+  }
+
+  /** Hands over each item of a list as it arrives, and gives the list without them. */
+  items(call: Call, onItem: (item: unknown) => void): Promise<unknown> {
+    return this.#call(call, async (response): Promise<unknown> =>
+      JSON.parse(await splitItems(response.setEncoding('utf8'), (text) => onItem(JSON.parse(text)))),
+    );
   }
 
   /** Hands over each line as it arrives, until the server ends the response. */

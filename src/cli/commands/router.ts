@@ -8,6 +8,7 @@ import { messageOf } from '../../telemetry/errors.ts';
 import { addLogFlags, loggerFor, stopOnSignals, type LogFlags } from '../daemon.ts';
 import { addExamples, stateDirOption } from '../options.ts';
 import { addRouterFlags, routerSettings, type RouterFlags } from '../router-options.ts';
+import { tuneForRouter } from '../tuning.ts';
 
 type Flags = RouterFlags & LogFlags & { readonly stateDir: string; readonly kubeconfig?: string };
 
@@ -30,6 +31,7 @@ function claimFolder(parent: string): string {
 }
 
 async function router(flags: Flags): Promise<void> {
+  tuneForRouter();
   const log = loggerFor(flags);
   const stop = new AbortController();
   stopOnSignals(stop);

@@ -24,14 +24,16 @@ export interface Reading<T, Status> {
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const texts = z.record(z.string(), z.string()).optional();
-const managerEntry = z.object({
-  manager: z.string().optional(),
-  time: z.string().optional(),
-  subresource: z.string().optional(),
-  fieldsV1: z.unknown().optional(),
-});
-const stored = z.looseObject({
-  metadata: z.object({
+const statusWrite = z.compile(
+  z.object({
+    manager: z.string().optional(),
+    time: z.string().optional(),
+    subresource: z.literal('status'),
+    fieldsV1: z.unknown(),
+  }),
+);
+const storedMetadata = z.compile(
+  z.object({
     name: z.string(),
     namespace: z.string().optional(),
     uid: z.string(),
@@ -40,15 +42,14 @@ const stored = z.looseObject({
     creationTimestamp: z.string().optional(),
     labels: texts,
     annotations: texts,
-    managedFields: z.array(managerEntry).optional(),
+    managedFields: z.array(z.custom<{ readonly subresource?: unknown }>()).optional(),
   }),
-});
+);
 
-function lastWriter(entries: readonly z.infer<typeof managerEntry>[] = []): string | undefined {
+function lastWriter(entries: readonly { readonly subresource?: unknown }[] = []): string | undefined {
   return entries
-    .filter(
-      ({ subresource, fieldsV1 }) => subresource === 'status' && JSON.stringify(fieldsV1 ?? {}).includes('"f:ingress"'),
-    )
+    .flatMap((entry) => (entry.subresource === 'status' ? (statusWrite.safeParse(entry).data ?? []) : []))
+    .filter(({ fieldsV1 }) => JSON.stringify(fieldsV1 ?? {}).includes('"f:ingress"'))
     .sort((a, b) => Date.parse(a.time ?? '') - Date.parse(b.time ?? ''))
     .at(-1)?.manager;
 }
@@ -70,29 +71,31 @@ function parseLeniently<T>(schema: z.ZodType<T>, object: object): z.ZodSafeParse
 function describe({ issues }: z.ZodError): string {
   return issues
     .slice(0, 3)
-    .map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`)
+    .map(({ path, message }) => `${path.join('.')}: ${message}`)
     .join('; ');
 }
 
 export function heldSchema<T, Status>(reading: Reading<T, Status>): z.ZodType<Held<T, Status>> {
-  return stored.transform(
-    ({ metadata: { resourceVersion, generation, managedFields, ...metadata }, status, ...rest }) => {
-      const { name, namespace, uid, annotations } = metadata;
-      // It repeats the whole object, private keys too.
-      if (annotations && LAST_APPLIED in annotations) {
-        metadata.annotations = Object.fromEntries(Object.entries(annotations).filter(([key]) => key !== LAST_APPLIED));
-      }
-      const { data, error } = parseLeniently(reading.schema, { ...rest, metadata });
-      const problem = error && describe(error);
-      return {
-        metadata: { name, namespace, uid, resourceVersion, generation },
-        object: problem === undefined ? data : reading.malformed?.(metadata, rest.spec, problem),
-        problem,
-        status: reading.status(status),
-        writer: lastWriter(managedFields),
-      };
-    },
-  );
+  let schema: z.ZodType<T> | undefined;
+  return z.custom<Record<string, unknown>>().transform((raw): Held<T, Status> => {
+    const { resourceVersion, generation, managedFields, ...metadata } = storedMetadata.parse(raw.metadata);
+    const { name, namespace, uid, annotations } = metadata;
+    const { status, ...rest } = raw;
+    rest.metadata = metadata;
+    // It repeats the whole object, private keys too.
+    if (annotations && LAST_APPLIED in annotations) {
+      metadata.annotations = Object.fromEntries(Object.entries(annotations).filter(([key]) => key !== LAST_APPLIED));
+    }
+    const { data, error } = parseLeniently((schema ??= z.compile(reading.schema)), rest);
+    const problem = error && describe(error);
+    return {
+      metadata: { name, namespace, uid, resourceVersion, generation },
+      object: problem === undefined ? data : reading.malformed?.(metadata, rest.spec, problem),
+      problem,
+      status: reading.status(status),
+      writer: lastWriter(managedFields),
+    };
+  });
 }
 
 /** Whether a version is news to the router. If not, it takes over the old one's object, so the two compare as one. */

@@ -16,7 +16,7 @@ const entry = z.looseObject({
   routerCanonicalHostname: text,
   conditions: z.array(condition).nullish(),
 });
-const routeStatus = z.object({ ingress: z.array(entry).nullish() }).nullish();
+const routeStatus = z.compile(z.object({ ingress: z.array(entry).nullish() }).nullish());
 
 export type Entry = z.infer<typeof entry>;
 type Condition = z.infer<typeof condition>;

@@ -121,6 +121,7 @@ export class Source {
       onChange,
       onListed: () => settle(),
       dispensable,
+      startsCached: true,
     });
     this.#informers.push(informer);
     return informer;

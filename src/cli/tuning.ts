@@ -1,0 +1,9 @@
+/** How V8 is set for a router, which holds many objects for long and does little with each. */
+import { setFlagsFromString } from 'node:v8';
+
+export function tuneForRouter(): void {
+  // The space for new objects would grow to 32 MiB while the routes load, and stay so.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  // Node 20 has no middle tier of compiler, and a third of a start would go into optimising code that then rests.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1500000');
+}
