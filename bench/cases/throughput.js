@@ -9,13 +9,13 @@ import { DIE_WITH_PARENT, FAIRLEAD, printed, withHost } from '../host.js';
 import { grpcLoad, wrk, wrkScript } from '../router/load.js';
 import { startMinimal } from '../router/minimal.js';
 import { appNames, certificateFor, hostOf, route, service, slice } from '../router/objects.js';
-import { POD_ADDRESS, POD_PORTS, startPods } from '../router/pods.js';
+import { addressOf, POD_ADDRESS, POD_PORTS, startPods } from '../router/pods.js';
 import { installTraefik, startTraefik } from '../router/traefik.js';
 import { visitor } from '../router/visitor.js';
 
 const NAMES = appNames(3000);
 const HOSTS = NAMES.map(hostOf);
-const [ROUNDS, SECONDS] = [7, 3];
+const [ROUNDS, SECONDS] = [9, 2];
 const PORTS = {
   fairlead: { http: 8080, https: 8443 },
   minimal: { http: 8081, https: 8444 },
@@ -43,8 +43,8 @@ async function startFairlead(host, visit, certificates) {
 
   const { certificate, key } = certificates.grpc;
   write([
-    ...NAMES.flatMap((name) => [service(name), slice(name)]),
-    ...[service('grpc', 'h2c'), slice('grpc', POD_PORTS.grpc, 'h2c')],
+    ...NAMES.flatMap((name, n) => [service(name), slice(name, POD_PORTS.blue, { address: addressOf(n) })]),
+    ...[service('grpc', 'h2c'), slice('grpc', POD_PORTS.grpc, { appProtocol: 'h2c' })],
     route('grpc', 'grpc', { tls: { termination: 'edge', certificate, key } }),
     ...NAMES.map((name) => route(name, name, { tls: { termination: 'edge', insecureEdgeTerminationPolicy: 'Allow' } })),
   ]);
@@ -56,15 +56,15 @@ async function startFairlead(host, visit, certificates) {
 
 function startPeer(host, { wildcard, grpc }) {
   const { http, https } = PORTS.traefik;
-  const urlOf = (name) =>
-    name === 'grpc' ? `h2c://${POD_ADDRESS}:${POD_PORTS.grpc}` : `http://${POD_ADDRESS}:${POD_PORTS.blue}`;
-  const byName = (value) => Object.fromEntries([...NAMES, 'grpc'].map((name) => [name, value(name)]));
+  const urlOf = (name, n) =>
+    name === 'grpc' ? `h2c://${POD_ADDRESS}:${POD_PORTS.grpc}` : `http://${addressOf(n)}:${POD_PORTS.blue}`;
+  const byName = (value) => Object.fromEntries([...NAMES, 'grpc'].map((name, n) => [name, value(name, n)]));
   const pairOf = ({ certificate, key }) => ({ certFile: certificate, keyFile: key });
   const config = {
     http: {
       routers: byName((name) => ({ rule: `Host(\`${hostOf(name)}\`)`, service: name })),
-      services: byName((name) => ({
-        loadBalancer: { servers: [{ url: urlOf(name) }], sticky: { cookie: { httpOnly: true } } },
+      services: byName((name, n) => ({
+        loadBalancer: { servers: [{ url: urlOf(name, n) }], sticky: { cookie: { httpOnly: true } } },
       })),
     },
     tls: { certificates: [pairOf(wildcard), pairOf(grpc)] },
@@ -92,7 +92,8 @@ export async function startAll(host) {
   const visitors = Object.fromEntries(Object.entries(PORTS).map(([name, { http }]) => [name, visitor(dial, http)]));
   const certificates = { wildcard: certificateFor(hostOf('*')), grpc: certificateFor(hostOf('grpc')) };
   const certificateFiles = Object.entries(certificates).map(([name, { pem }]) => host.write(`${name}.pem`, pem));
-  await startPods(host);
+  // They share their ports. One would run out of files, with each router keeping thousands of connections.
+  for (let n = 0; n < 3; n++) await startPods(host);
   await startMinimal(host, PORTS.minimal, { names: NAMES, grpc: ['grpc'], certificateFiles });
   const expectNoReload = await startFairlead(host, visitors.fairlead, certificates);
   startPeer(host, certificates);

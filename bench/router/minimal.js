@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { startHaproxy } from './haproxy.js';
 import { hostOf } from './objects.js';
-import { POD_ADDRESS, POD_PORTS } from './pods.js';
+import { addressOf, POD_ADDRESS, POD_PORTS } from './pods.js';
 
 const md5 = (text) => createHash('md5').update(text).digest('hex');
 
@@ -20,10 +20,10 @@ export function startMinimal(host, ports, { names, grpc, certificateFiles }) {
   use_backend %[req.hdr(host),field(1,:),map_str(${map})]`;
   const backend = (name, server) => `backend ${name}
   cookie ${md5(name)} insert indirect nocache httponly
-  server pod ${POD_ADDRESS}:${server} cookie ${md5(server)}`;
+  server pod ${server} cookie ${md5(server)}`;
   const backends = [
-    ...names.map((name) => backend(name, String(POD_PORTS.blue))),
-    ...grpc.map((name) => backend(name, `${POD_PORTS.grpc} proto h2`)),
+    ...names.map((name, n) => backend(name, `${addressOf(n)}:${POD_PORTS.blue}`)),
+    ...grpc.map((name) => backend(name, `${POD_ADDRESS}:${POD_PORTS.grpc} proto h2`)),
   ];
   // As Fairlead has them. Otherwise the floor would lose connections that it could reuse.
   const pools = ['tune.pool-low-fd-ratio 70', 'tune.pool-high-fd-ratio 80'];

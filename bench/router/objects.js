@@ -17,13 +17,13 @@ export function service(name, appProtocol) {
   return { apiVersion: 'v1', kind: 'Service', metadata: { name }, spec };
 }
 
-export function slice(name, port = POD_PORTS.blue, appProtocol) {
+export function slice(name, port = POD_PORTS.blue, { appProtocol, address = POD_ADDRESS } = {}) {
   return {
     apiVersion: 'discovery.k8s.io/v1',
     kind: 'EndpointSlice',
     metadata: { name, labels: { 'kubernetes.io/service-name': name } },
     addressType: 'IPv4',
-    endpoints: [{ addresses: [POD_ADDRESS], conditions: { ready: true } }],
+    endpoints: [{ addresses: [address], conditions: { ready: true } }],
     ports: [{ name: 'http', port, appProtocol }],
   };
 }

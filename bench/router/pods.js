@@ -5,6 +5,9 @@ export const POD_ADDRESS = '192.0.2.10';
 /** Each answers with its name. `grpc` speaks HTTP/2. */
 export const POD_PORTS = { blue: 9000, green: 9001, grpc: 9002 };
 
+/** On one host, each application can have an address of its own, as real pods do. */
+export const addressOf = (n) => `127.1.${n >> 8}.${n % 256}`;
+
 export function startPods(host) {
   const frontends = Object.entries(POD_PORTS).map(
     ([name, port]) => `frontend ${name}

@@ -67,11 +67,18 @@ export function visitor(dial, port, tlsPort) {
     client.on('error', () => {}).destroy();
     const open = () => dial({ host: '127.0.0.1', port: tlsPort });
     const ready = await Promise.all(Array.from({ length: 12 }, open));
-    return () =>
-      when(
-        async () => shows(ready.pop() ?? (await open()), hello, der),
-        `${servername} has its new certificate`,
-      ).finally(() => ready.forEach((spare) => spare.resetAndDestroy()));
+    // HAProxy picks the certificate as the hello arrives, so the handshake's own cryptography is not counted.
+    return async () => {
+      let sent;
+      const probe = async () => {
+        const connection = ready.pop() ?? (await open());
+        sent = performance.now();
+        return shows(connection, hello, der);
+      };
+      await when(probe, `${servername} has its new certificate`);
+      for (const spare of ready) spare.resetAndDestroy();
+      return sent;
+    };
   }
 
   return {

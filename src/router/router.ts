@@ -76,7 +76,7 @@ export class Router {
     this.#table.setDestinationCa(materials.destinationCa);
     this.#proxy = new Supervisor({
       ...{ site, materials, metrics: this.#metrics, log: options.log },
-      onProgress: () => this.#report(),
+      onProgress: (applied) => this.#report(applied),
       onSetback: (error) => this.#waiters.splice(0).forEach(({ reject }) => reject(error)),
       onRefused: (culprits) => this.#refuse(culprits),
     });
@@ -163,10 +163,10 @@ export class Router {
     this.#settle();
   }
 
-  #report(): void {
+  #report(applied: readonly string[] = []): void {
     if (!this.#proxy.hasStarted) return;
     const { log, onLive } = this.#options;
-    const live = this.#backlog.takeLive((key) => this.#proxy.isPending(key));
+    const live = this.#backlog.takeLive(applied, (key) => this.#proxy.isPending(key));
     const now = performance.now();
     for (const { since } of live) if (since !== undefined) this.#metrics.liveSeconds.observe((now - since) / 1000);
     const transitions = live.map(({ transition }) => transition);

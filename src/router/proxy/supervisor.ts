@@ -33,8 +33,8 @@ export interface ProxyOptions {
   readonly materials: Materials;
   readonly metrics: ProxyMetrics;
   readonly log: Logger;
-  /** Called when fewer changes are pending. */
-  readonly onProgress: () => void;
+  /** Called with the keys of the routes whose changes HAProxy has taken. */
+  readonly onProgress: (applied: readonly string[]) => void;
   /** Called when a reload that a change waits for fails. More attempts follow. */
   readonly onSetback: (error: unknown) => void;
   /** Must call `update` with the culprits' routes taken out. */
@@ -301,8 +301,9 @@ export class Supervisor implements ProxyView {
   }
 
   #finish(): void {
+    const applied = [...this.#underWay];
     this.#underWay.clear();
-    this.#options.onProgress();
+    this.#options.onProgress(applied);
   }
 
   /** Runs commands on a process if it is sound. It tracks itself whether a failure leaves it so. */

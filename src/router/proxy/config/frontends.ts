@@ -6,9 +6,9 @@ import { HEALTH_PATH } from '../../observation.ts';
 import type { RouterSettings } from '../../settings.ts';
 import { field } from '../fields.ts';
 import { DEFAULT_CERTIFICATE, FRONTENDS, TERMINATORS } from '../names.ts';
-import { clientCertificateRules, headerActionRules, untrustedHeaderRules } from './headers.ts';
+import { clientCertificateRules, headerActionRules, NAME_CLIENT, untrustedHeaderRules } from './headers.ts';
 import { logLines } from './logging.ts';
-import { CHECK_REQUEST, httpLookup, httpsLookup, SNI_LOOKUP } from './lookup.ts';
+import { httpLookup, httpsLookup, SNI_LOOKUP } from './lookup.ts';
 import { connectionLimit, section, type ConfigInput } from './section.ts';
 import { bindTlsOptions } from './tls.ts';
 
@@ -54,7 +54,7 @@ function httpLines(settings: RouterSettings, overTls: boolean): string[] {
     ...(http.uniqueId
       ? [`unique-id-format ${quoted(http.uniqueId.format)}`, `unique-id-header ${quoted(http.uniqueId.header)}`]
       : []),
-    ...CHECK_REQUEST,
+    ...NAME_CLIENT,
     ...untrustedHeaderRules(tls),
     ...(overTls ? clientCertificateRules(tls) : []),
     ...headerActionRules('http-request', http.requestHeaders),

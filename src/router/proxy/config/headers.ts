@@ -1,20 +1,25 @@
 /** Rules that set and remove headers. */
 import { quoted } from '../../../haproxy/quote.ts';
 import type { ForwardedPolicy, HeaderAction, TlsSettings } from '../../settings.ts';
-import { field, has } from '../fields.ts';
+import { field } from '../fields.ts';
 
-const SCHEME = '%[ssl_fc,iif(https,http)]';
-const FROM_IPV6 = '{ src -m sub : }';
+const HOST = '%[req.fhdr(host)]';
 
 /** A header, its value, and when it is sent. */
 const FORWARDED: readonly (readonly [string, string, string])[] = [
-  ['X-Forwarded-For', '%[src]', ''],
-  ['X-Forwarded-Host', '%[var(txn.authority)]', ''],
+  ['X-Forwarded-For', '%[var(sess.src)]', ''],
+  ['X-Forwarded-Host', HOST, ''],
   ['X-Forwarded-Port', '%[dst_port]', ''],
-  ['X-Forwarded-Proto', SCHEME, ''],
+  ['X-Forwarded-Proto', '%[ssl_fc,iif(https,http)]', ''],
   ['X-Forwarded-Proto-Version', 'h2', '{ fc_http_major 2 }'],
-  ['Forwarded', `'for="[%[src]]";host=%[var(txn.authority)];proto=${SCHEME}'`, FROM_IPV6],
-  ['Forwarded', `'for=%[src];host=%[var(txn.authority)];proto=${SCHEME}'`, `!${FROM_IPV6}`],
+  ['Forwarded', `for=%[var(sess.node)];host=${HOST};proto=%[ssl_fc,iif(https,http)]`, ''],
+];
+
+/** An address is slow to print, so that is done once for a connection. */
+export const NAME_CLIENT = [
+  'tcp-request session set-var-fmt(sess.src) %[src]',
+  'tcp-request session set-var(sess.node) var(sess.src)',
+  `tcp-request session set-var-fmt(sess.node) '"[%[src]]"' if { var(sess.src) -m sub : }`,
 ];
 
 const CLIENT_CERTIFICATE = {
@@ -54,7 +59,7 @@ function forwardedRules(policy: ForwardedPolicy, condition: string): string[] {
 /** For the routes that have the router's policy. */
 export function usualForwardedRules(policy: ForwardedPolicy): string[] {
   return [
-    `http-request set-var(txn.forwarded) ${field('forwarded')} if ${has('forwarded')}`,
+    `http-request set-var(txn.forwarded,ifnotempty) ${field('forwarded')}`,
     ...forwardedRules(policy, '!{ var(txn.forwarded) -m found }'),
   ];
 }

@@ -7,12 +7,7 @@ const ROUTED = '{ var(txn.route) -m found }';
 const TO_WILDCARD = 'regsub("^[^.]+","*")';
 const NOT_A_HOST = String.raw`^(?!(?:[-a-z0-9._]*|\[[0-9a-f:.]+\])(?::[0-9]*)?$)`;
 
-/** The host is joined to the path for the lookup and goes into Forwarded, so it may hold nothing but a host. */
-export const CHECK_REQUEST = [
-  'http-request set-var(txn.authority) req.fhdr(host),lower',
-  `http-request deny deny_status 400 if { var(txn.authority) -m reg '${NOT_A_HOST}' } || { req.fhdr(content-length) -m len 0 }`,
-  'http-request set-header Host %[var(txn.authority)] if { req.fhdr(host),strcmp(txn.authority) lt 0 }',
-];
+const EMPTY_LENGTH = '{ req.fhdr(content-length) -m len 0 }';
 
 function lookUp(map: string, condition: string): string[] {
   const rest = `concat(,txn.path,?),map_beg(${map})`;
@@ -38,9 +33,18 @@ function afterLookUp({ policy, noRouteStatus }: RouterSettings): string[] {
   ];
 }
 
-/** Most requests are done after the first lookup. */
+/**
+ * Most requests name their host just as the map has it, and are done after one lookup. The host is joined to the path
+ * for that, and goes into Forwarded, so it may hold nothing but a host.
+ */
 function firstLookUp(map: string): string[] {
   return [
+    `http-request set-var(txn.route) base,concat(?),map_beg(${map})`,
+    `http-request allow if { var(txn.route) -m beg ${SLOT_PREFIX} } !{ req.fhdr(host) -m sub / , * } !${EMPTY_LENGTH}`,
+    'http-request unset-var(txn.route)',
+    'http-request set-var(txn.authority) req.fhdr(host),lower',
+    `http-request deny deny_status 400 if { var(txn.authority) -m reg '${NOT_A_HOST}' } || ${EMPTY_LENGTH}`,
+    'http-request set-header Host %[var(txn.authority)] if { req.fhdr(host),strcmp(txn.authority) lt 0 }',
     'http-request set-var(txn.path) path',
     `http-request set-var(txn.route) var(txn.authority),field(1,:),concat(,txn.path,?),map_beg(${map})`,
     `http-request allow if { var(txn.route) -m beg ${SLOT_PREFIX} }`,

@@ -28,6 +28,8 @@ function globalSection(input: ConfigInput): string {
     'max-spread-checks 5s',
     `tune.bufsize ${bufferSize}`,
     `tune.maxrewrite ${maxRewriteSize}`,
+    '# Its patterns are trees or short, so a cache of matches only costs time.',
+    'tune.pattern.cache-size 0',
     'tune.pool-low-fd-ratio 70',
     'tune.pool-high-fd-ratio 80',
     ...(threads === undefined ? [] : [`nbthread ${threads}`]),

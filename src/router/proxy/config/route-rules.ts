@@ -44,20 +44,22 @@ http-request set-var(txn.sticky) 'var(txn.cookie),concat("; ",txn.cookies),regsu
 http-request set-header Cookie '%[var(txn.cookie),concat("; ",txn.cookies),regsub("^([^;]+)((?:;.*)?); *\1=[0-9a-f]{32} *((?:;.*)?)$","\2\3"),ltrim("; ")]' if has_sticky
 http-request del-header Cookie if has_sticky { req.fhdr(cookie) -m len 0 }`;
 
-const SET_COOKIE = `acl wants_cookie var(txn.cookie) -m found
+const SET_COOKIE = `acl wants_cookie ${field('cookie')} -m len 1:
 acl stuck srv_name,strcmp(txn.sticky) eq 0
-http-response add-header Set-Cookie "%[var(txn.cookie)]=%[srv_name]; path=/; HttpOnly%[${field('cookieAttributes')},b64dec]" if wants_cookie !stuck
-http-response add-header Cache-Control private if wants_cookie !stuck`;
+http-response add-header Set-Cookie "%[${field('cookie')}]=%[srv_name]; path=/; HttpOnly%[${field('cookieAttributes')},b64dec]" if !stuck wants_cookie
+http-response add-header Cache-Control private if !stuck wants_cookie`;
 
 const REWRITE = String.raw`acl rewrites var(txn.rest) -m found
+http-request set-var(txn.path) path
 http-request set-var(txn.rest) '${field('rewriteFrom')},b64dec,concat(,txn.path),regsub("^([^?]*)\?\1","")' if ${has('rewriteTo')}
 http-request set-path %[${field('rewriteTo')},b64dec] if rewrites { var(txn.rest) -m len 0 }
 http-request set-path '%[${field('rewriteTo')},b64dec,regsub("/$","")]%[var(txn.rest)]' if rewrites { var(txn.rest) -m len 1: }`;
 
 export function httpRouteRules({ defaults }: RouterSettings): string[] {
   return [
-    ...READ_COOKIE.split('\n'),
     ...usualForwardedRules(defaults.forwarded),
+    `http-request allow unless { req.fhdr(cookie) -m found } || ${HAS_RARE}`,
+    ...READ_COOKIE.split('\n'),
     `http-request allow unless ${HAS_RARE}`,
     ...guardRules('http-request'),
     `http-request set-timeout server ${field('serverTimeout')} if ${has('serverTimeout')}`,
