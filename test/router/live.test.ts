@@ -1,28 +1,12 @@
-import { readdirSync, rmSync } from 'node:fs';
-import path from 'node:path';
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { RuntimeSocket } from '../../src/haproxy/runtime.ts';
 import { Client } from '../lab/client.ts';
+import { ask, socketOf } from './admin-socket.ts';
 import { route, service } from './manifests.ts';
 import { newSite } from './site.ts';
 
 const many = (prefix: string, count: number, to: string) =>
   Array.from({ length: count }, (_, i) => route(`${prefix}${i}`, `${prefix}${i}.example.com`, to));
-
-function socketOf({ host }) {
-  const files = readdirSync(host.stateDir, { recursive: true }) as string[];
-  return path.join(
-    host.stateDir,
-    files.find((file) => /admin-\w+\.sock$/.test(file))!,
-  );
-}
-
-async function ask(site, line: string) {
-  const runtime = new RuntimeSocket(socketOf(site));
-  const [reply] = await runtime.send([{ words: line.split(' ') }]);
-  runtime.close();
-  return reply;
-}
 
 test('adding, changing and removing a Route takes effect with the same HAProxy process', async () => {
   const site = await newSite();
