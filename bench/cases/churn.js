@@ -9,28 +9,33 @@ import { POD_PORTS } from '../router/pods.js';
 const NAMES = appNames(3000);
 /** A round has ten changes. */
 const [ROUNDS, READINGS] = [10_000, 10];
+const WITH_CERTIFICATES = 50;
 const REST_MS = 15_000;
 
-/** An application's endpoint moves seven times, to a port that it never had, and a new route comes, changes and goes. */
+/** An endpoint moves six times to a new port, a certificate is renewed, and a new route comes, changes and goes. */
 async function round({ admin }, n, certificates) {
   const name = NAMES[n % NAMES.length];
-  for (let step = 1; step <= 7; step++) {
-    const port = step === 7 ? POD_PORTS.blue : 10_000 + ((n * 7 + step) % 50_000);
+  for (let step = 1; step <= 6; step++) {
+    const port = step === 6 ? POD_PORTS.blue : 10_000 + ((n * 6 + step) % 50_000);
     await admin.call('PATCH', `${SLICES}/${name}`, { ports: slice(name, port).ports });
   }
   const { certificate, key } = certificates[n % certificates.length];
+  const tls = { termination: 'edge', insecureEdgeTerminationPolicy: 'Allow', certificate, key };
+  await admin.call('PATCH', `${ROUTES}/${NAMES[n % WITH_CERTIFICATES]}`, { spec: { tls } });
+
   const annotations = {
     'haproxy.router.openshift.io/ip_allowlist': `10.${n >> 8}.${n % 256}.0/24`,
     'haproxy.router.openshift.io/timeout': `${n + 1}s`,
+    'haproxy.router.openshift.io/balance': 'leastconn',
   };
   await admin.call('POST', ROUTES, route(`brief-${n}`, name));
-  const spec = { path: `/${n}`, tls: { termination: 'edge', certificate, key } };
+  const spec = { path: `/${n}`, tls: { termination: 'edge' } };
   await admin.call('PATCH', `${ROUTES}/brief-${n}`, { metadata: { annotations }, spec });
   await admin.call('DELETE', `${ROUTES}/brief-${n}`);
 }
 
 export async function churn(lab, router, rounds, readings, onReading = () => {}) {
-  const certificates = Array.from({ length: 200 }, (_, n) => certificateFor(hostOf(`brief-${n}`)));
+  const certificates = Array.from({ length: 5.5 * WITH_CERTIFICATES }, () => certificateFor(hostOf('*')));
   const memory = [];
   for (let from = 0; from < rounds; from += rounds / readings) {
     const numbers = Array.from({ length: rounds / readings }, (_, n) => from + n);

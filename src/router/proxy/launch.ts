@@ -53,7 +53,7 @@ export class RefusedParts extends Error {
 function culpritsIn({ alerts }: StartFailure, config: string, { pools }: Layout): Culprit[] {
   const lines = config.split('\n');
   return alerts.flatMap((alert): Culprit[] => {
-    const [, material] = /\bkeys\/(?:ca-)?([\da-f]{16,})\.pem/.exec(alert) ?? [];
+    const [, material] = /\bkeys\/(?:ca-)?([\da-f]{16,})(?:-\d+)?\.pem/.exec(alert) ?? [];
     if (material) {
       const reason = /'[^']*\.pem'[ :.(]*([a-z][^.)']*)/.exec(alert)?.[1];
       return [{ kind: 'material', id: material, message: `HAProxy cannot load it${reason ? `: ${reason}` : ''}` }];

@@ -69,6 +69,33 @@ test('a pool starts with room to spare, and only the changes that do not fit are
   expect(layout.pools.doubling(['random']).get('random')).toBe(800);
 });
 
+test('a renewal keeps the entries of its hosts, unless one of them stays with the old certificate', () => {
+  const showing = (host: string, name: string) =>
+    served({
+      host,
+      termination: 'edge',
+      presents: { certificate: certificateNamed(name), age: { created: 0, uid: '' } },
+    });
+  const layout = layoutOf({ a: showing('a.test', 'one'), b: showing('b.test', 'one') });
+  const verbs = (changes) => change(layout, changes).map(({ words }) => `${words[0]} ${words[2]}`);
+  expect(verbs({ a: showing('a.test', 'two'), b: showing('b.test', 'two') })).toEqual([
+    'set cert',
+    'commit cert',
+    'abort cert',
+  ]);
+  expect(verbs({ a: showing('a.test', 'one') })).toContain('new cert');
+});
+
+test('HAProxy 2.6 is due for a reload once it has lost the memory of 2,500 certificates', () => {
+  const layout = layoutOf({});
+  const presents = { certificate: certificateNamed('one'), age: { created: 0, uid: '' } };
+  for (let n = 0; n <= 2500; n++) {
+    expect(layout.hasLeaked).toBe(false);
+    change(layout, { a: served({ host: `h${n}.test`, termination: 'edge', presents }) });
+  }
+  expect(layout.hasLeaked).toBe(true);
+});
+
 test('header actions and an oversized certificate need a new process', () => {
   const huge = { certificate: { ...certificateNamed('huge'), pem: 'x'.repeat(40_000) }, age: { created: 0, uid: '' } };
   const obstacles = layoutOf({}).obstacles(
@@ -85,7 +112,7 @@ class Model {
   maps = new Map<string, Map<string, string>>();
   lists = new Map<string, Map<number, string>>();
   counts = new Map<string, number>();
-  stored = new Set<string>();
+  stored = new Map<string, string>();
   servers = new Map<string, { options: string; weight: string; checked: boolean; state: string }>();
 
   constructor(layout: ReturnType<typeof layoutOf>) {
@@ -93,7 +120,7 @@ class Model {
       const rows = text.split('\n').filter(Boolean);
       if (file.endsWith('.map')) this.maps.set(file, new Map(rows.map((row) => row.split(' '))));
       else if (file.endsWith('.list')) this.lists.set(file, new Map(rows.map((row, i) => [i + 1, row])));
-      else this.stored.add(file);
+      else this.stored.set(file, text);
       this.counts.set(file, rows.length);
     }
     for (const slot of layout.pools.slots) {
@@ -108,7 +135,7 @@ class Model {
   add(server: string, words: string[], state: object) {
     const [, weight, options] = / weight (\d+) (.*)/.exec(words.join(' '))!;
     expect(this.servers.has(server)).toBe(false);
-    for (const [file] of options.matchAll(/keys\/\S+/g)) expect(this.stored).toContain(file);
+    for (const [file] of options.matchAll(/keys\/\S+/g)) expect(this.stored.has(file)).toBe(true);
     this.servers.set(server, { options, weight, ...state });
   }
 
@@ -120,7 +147,7 @@ class Model {
       if (verb === 'del') map.delete(key);
       else map.set(key, value);
     } else if (target === 'crt-list' && verb === 'add') {
-      expect(this.stored).toContain(payload.split(' ')[0]);
+      expect(this.stored.has(payload.split(' ')[0])).toBe(true);
       this.counts.set(key, this.counts.get(key)! + 1);
       this.lists.get(key)!.set(this.counts.get(key)!, payload);
     } else if (target === 'crt-list') {
@@ -130,7 +157,8 @@ class Model {
     } else if (noun === 'ssl') {
       expect(this.stored.has(key)).toBe(verb !== 'new');
       if (verb === 'del') expect(JSON.stringify([[...this.servers], this.listed()])).not.toContain(key);
-      this.stored[verb === 'del' ? 'delete' : 'add'](key);
+      if (verb === 'del') this.stored.delete(key);
+      else if (verb === 'new' || verb === 'set') this.stored.set(key, payload);
     } else if (verb === 'add') this.add(target, words.slice(3), { state: 'maint', checked: false });
     else if (verb === 'del')
       expect(this.servers.get(target)!.state === 'maint' && this.servers.delete(target)).toBe(true);
@@ -140,7 +168,7 @@ class Model {
 
   listed = () => [...this.lists].map(([name, list]) => [name, [...list.values()].sort()]);
 
-  /** With each slot's servers in place of its number. */
+  /** With each slot's servers in place of its number, and each file's content in place of its name. */
   meaning() {
     const contents = (slot: string, shape: string) => {
       const ready = [...this.servers].filter(([name, { state }]) => name.startsWith(`${slot}/`) && state === 'ready');
@@ -151,7 +179,10 @@ class Model {
       file,
       [...map].map(([key, value]) => `${key} ${value.replace(/^slot_(\w+)_\d+/, contents)}`).sort(),
     ]);
-    return { maps, lists: this.listed(), stored: [...this.stored].sort() };
+    const lists = this.listed().map(([, rows]) =>
+      rows.map((row) => row.replace(/^\S+/, (file) => this.stored.get(file))).sort(),
+    );
+    return { maps, lists, stored: [...this.stored.values()].sort() };
   }
 }
 

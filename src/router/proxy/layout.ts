@@ -12,6 +12,9 @@ import type { ServerSpec, Slot } from './slot.ts';
 
 /** What a command with a payload needs of HAProxy's buffer, besides the payload. */
 const COMMAND_ROOM = 512;
+/** Before this branch, HAProxy keeps 20 kB for each entry that is deleted from a list of certificates. */
+const FREES_ENTRIES = 300;
+const MAX_LEAKED_ENTRIES = 2500;
 
 interface Placed extends Placement {
   readonly route: ServedRoute;
@@ -65,6 +68,11 @@ export class Layout {
 
   get isTidy(): boolean {
     return this.#untidy.size + this.#vacated.size === 0 && this.#allowlists.isTidy;
+  }
+
+  /** Whether only a new process can give back the memory that this one has lost. */
+  get hasLeaked(): boolean {
+    return this.#dialect.branch < FREES_ENTRIES && this.tlsStore.deletedEntries >= MAX_LEAKED_ENTRIES;
   }
 
   get vacated(): Slot[] {

@@ -7,6 +7,7 @@ export const RELOAD_REASONS = {
   'large-file': 'a certificate or CA is too large for its socket',
   https: 'a route needs the HTTPS port',
   files: 'the client CA, the revocation list or an error page has changed',
+  memory: 'it keeps the memory of certificates that are gone',
   'failed-command': 'a live change failed',
   crash: 'it had ended or did not answer',
 } as const;

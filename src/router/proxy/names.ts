@@ -26,10 +26,12 @@ export const FILES = {
 export const KEY_FOLDER = 'keys';
 export const DEFAULT_CERTIFICATE = `${KEY_FOLDER}/default.pem`;
 
-export function certificateFile(id: string): string {
-  return `${KEY_FOLDER}/${id}.pem`;
+/** By its first content. The number keeps it apart from a file that had the same, and was renewed. */
+export function certificateFile(id: string, number: number): string {
+  return `${KEY_FOLDER}/${id}-${number}.pem`;
 }
 
+/** By its content, since HAProxy's servers go on trusting what a file held when they were added. */
 export function authorityFile(id: string): string {
   return `${KEY_FOLDER}/ca-${id}.pem`;
 }

@@ -157,7 +157,8 @@ export class Supervisor implements ProxyView {
 
     const { isSound, layout } = this.#current ?? instance;
     const wanted = this.#awaitingReload.size > 0 || layout.pools.shortOf(LOW).length > 0 || this.#filesDiffer();
-    if (!isSound || wanted) this.#queue.addAfter('reload', Math.max(0, this.#restUntil - performance.now()));
+    if (!isSound || wanted || layout.hasLeaked)
+      this.#queue.addAfter('reload', Math.max(0, this.#restUntil - performance.now()));
     if (isSound && !layout.isTidy) this.#queue.addAfter('sweep', SWEEP_INTERVAL_MS);
   }
 
@@ -226,6 +227,7 @@ export class Supervisor implements ProxyView {
       obstacles[0]?.reason,
       needsHttps && 'https',
       this.#filesDiffer() && 'files',
+      layout.hasLeaked && 'memory',
     ];
     const reason = reasons.find(Boolean);
     // Slots have come free meanwhile.

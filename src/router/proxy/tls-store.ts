@@ -1,4 +1,4 @@
-/** The certificates and CAs in a running HAProxy, and which host shows which. Files are named by their content. */
+/** The certificates and CAs in a running HAProxy, and which host shows which. */
 import type { Command } from '../../haproxy/commands.ts';
 import {
   addListEntry,
@@ -17,15 +17,24 @@ type Presents = NonNullable<ServedRoute['presents']>;
 
 interface Stored {
   readonly kind: StoreKind;
-  readonly pem: string;
+  readonly file: string;
+  /** Of its content, which a renewal changes. */
+  id: string;
+  pem: string;
   users: number;
   loaded: boolean;
 }
 
 interface Entry {
-  readonly file: string;
-  readonly line: string;
+  readonly stored: Stored;
+  readonly options: string;
   readonly number: number;
+}
+
+interface Settled {
+  readonly renewed: Stored[];
+  readonly added: [host: string, Entry][];
+  readonly dropped: [host: string, Entry][];
 }
 
 /** A listener's first certificate is its default. The filter keeps it from answering for its own names. */
@@ -35,10 +44,15 @@ function listOf(host: string): string {
   return TERMINATORS[host.startsWith('*') ? 'wildcard' : 'exact'].list;
 }
 
+function lineOf([host, { stored, options }]: [string, Entry]): string {
+  return `${stored.file} ${options}${host}`;
+}
+
 export class TlsStore {
   readonly #http2: boolean;
-  readonly #stored = new Map<string, Stored>();
-  readonly #touchedFiles = new Set<string>();
+  /** By the ID of their content. */
+  readonly #stored = { cert: new Map<string, Stored>(), 'ca-file': new Map<string, Stored>() };
+  readonly #touchedFiles = new Set<Stored>();
   /** By host, then route key. */
   readonly #offers = new Grouped<Presents>();
   readonly #shown = new Map<string, Certificate>();
@@ -49,10 +63,17 @@ export class TlsStore {
   readonly #touchedHosts = new Set<string>();
   #default: Certificate;
   #loadedDefault: Certificate;
+  #fileCount = 0;
+  #deletedEntries = 0;
 
   constructor(defaultCertificate: Certificate, http2: boolean) {
     this.#default = this.#loadedDefault = defaultCertificate;
     this.#http2 = http2;
+  }
+
+  /** How many hosts have lost their line in a list since the start. */
+  get deletedEntries(): number {
+    return this.#deletedEntries;
   }
 
   setDefault(certificate: Certificate): void {
@@ -70,39 +91,37 @@ export class TlsStore {
   }
 
   /** Each server holds its CA until it is deleted. */
-  hold({ id, pem }: Authority): void {
-    this.#use(authorityFile(id), 'ca-file', pem);
+  hold(authority: Authority): void {
+    this.#use('ca-file', authority);
   }
 
   release({ id }: Authority): void {
-    this.#leave(authorityFile(id));
+    this.#leave(this.#stored['ca-file'].get(id));
   }
 
   holds({ id }: Certificate | Authority): boolean {
-    return this.#stored.has(certificateFile(id)) || this.#stored.has(authorityFile(id));
+    return this.#stored.cert.has(id) || this.#stored['ca-file'].has(id);
   }
 
   /** A host's new entry is in place before its old one goes, so no handshake finds neither. */
   flush(): Edits {
-    const { added, dropped } = this.#settleEntries();
-    const writes: Command[] = [];
-    const deletions = dropped.map(([host, { file, number }]) => deleteListEntry(listOf(host), file, number));
+    const { renewed, added, dropped } = this.#settleEntries();
+    const writes = renewed.flatMap(({ file, pem }) => replaceStored('cert', file, pem));
+    const deletions = dropped.map(([host, { stored, number }]) => deleteListEntry(listOf(host), stored.file, number));
+    this.#deletedEntries += dropped.length;
     if (this.#default.id !== this.#loadedDefault.id) {
       writes.push(...replaceStored('cert', DEFAULT_CERTIFICATE, this.#default.pem));
       this.#loadedDefault = this.#default;
     }
-    for (const file of this.#touchedFiles) {
-      const stored = this.#stored.get(file);
-      if (stored?.users === 0) {
-        if (stored.loaded) deletions.push(deleteStored(stored.kind, file));
-        this.#stored.delete(file);
-      } else if (stored && !stored.loaded) {
-        writes.push(...addStored(stored.kind, file, stored.pem));
-        stored.loaded = true;
-      }
+    for (const stored of this.#touchedFiles) {
+      const { kind, id, file, pem, users, loaded } = stored;
+      if (users === 0) this.#stored[kind].delete(id);
+      if (users === 0 && loaded) deletions.push(deleteStored(kind, file));
+      if (users > 0 && !loaded) writes.push(...addStored(kind, file, pem));
+      stored.loaded = true;
     }
     this.#touchedFiles.clear();
-    return { writes: writes.concat(added.map(([host, { line }]) => addListEntry(listOf(host), line))), deletions };
+    return { writes: writes.concat(added.map((each) => addListEntry(listOf(each[0]), lineOf(each)))), deletions };
   }
 
   /** The files that a process starts with, by name, in place of the first `flush`. */
@@ -110,44 +129,57 @@ export class TlsStore {
     const files = new Map([[DEFAULT_CERTIFICATE, this.#default.pem]]);
     const { added } = this.#settleEntries();
     for (const { list } of [TERMINATORS.exact, TERMINATORS.wildcard]) {
-      const lines = added.filter(([host]) => listOf(host) === list).map(([, { line }]) => line);
+      const lines = added.filter(([host]) => listOf(host) === list).map(lineOf);
       files.set(list, `${[FIRST_LINE, ...lines].join('\n')}\n`);
     }
-    for (const [file, stored] of this.#stored) {
-      files.set(file, stored.pem);
+    for (const stored of this.#touchedFiles) {
+      files.set(stored.file, stored.pem);
       stored.loaded = true;
     }
     this.#touchedFiles.clear();
     return files;
   }
 
-  #settleEntries(): { added: [string, Entry][]; dropped: [string, Entry][] } {
+  #settleEntries(): Settled {
     for (const host of [...this.#touchedHosts]) this.#choose(host);
-    const added: [string, Entry][] = [];
-    const dropped: [string, Entry][] = [];
+    const settled: Settled = { renewed: this.#renew(), added: [], dropped: [] };
     for (const host of this.#touchedHosts) {
-      const old = this.#entries.get(host);
-      const certificate = this.#shown.get(host);
-      const line = certificate && this.#lineOf(host, certificate);
-      if (line === old?.line) continue;
+      const [old, certificate] = [this.#entries.get(host), this.#shown.get(host)];
+      const options = certificate && this.#optionsOf(certificate);
+      if (certificate?.id === old?.stored.id && options === old?.options) continue;
       if (old) {
-        dropped.push([host, old]);
+        settled.dropped.push([host, old]);
         this.#entries.delete(host);
-        this.#leave(old.file);
+        this.#leave(old.stored);
       }
-      if (!certificate || !line) continue;
-      const entry = {
-        file: certificateFile(certificate.id),
-        line,
-        number: (this.#lineCounts.get(listOf(host)) ?? 1) + 1,
-      };
-      this.#lineCounts.set(listOf(host), entry.number);
+      if (!certificate || options === undefined) continue;
+      const number = (this.#lineCounts.get(listOf(host)) ?? 1) + 1;
+      const entry = { stored: this.#use('cert', certificate), options, number };
+      this.#lineCounts.set(listOf(host), number);
       this.#entries.set(host, entry);
-      this.#use(entry.file, 'cert', certificate.pem);
-      added.push([host, entry]);
+      settled.added.push([host, entry]);
     }
     this.#touchedHosts.clear();
-    return { added, dropped };
+    return settled;
+  }
+
+  /** A file whose hosts all go on to the same new certificate gets that as its content, and they keep their entries. */
+  #renew(): Stored[] {
+    const moves = new Map<Stored, { readonly to: Certificate; hosts: number }>();
+    for (const host of this.#touchedHosts) {
+      const [from, to] = [this.#entries.get(host)?.stored, this.#shown.get(host)];
+      if (!from || !to) continue;
+      const move = moves.get(from) ?? { to, hosts: 0 };
+      if (move.to.id === to.id) move.hosts++;
+      moves.set(from, move);
+    }
+    const { cert: byId } = this.#stored;
+    return [...moves].flatMap(([stored, { to, hosts }]) => {
+      if (hosts < stored.users || byId.has(to.id)) return [];
+      byId.delete(stored.id);
+      byId.set(to.id, Object.assign(stored, { id: to.id, pem: to.pem }));
+      return [stored];
+    });
   }
 
   /** The oldest route's certificate is shown. A host that gains or loses a certificate's only sharer is touched too. */
@@ -174,19 +206,22 @@ export class TlsStore {
   }
 
   /** A browser sends any host that a certificate covers down one HTTP/2 connection, so a shared one gets none. */
-  #lineOf(host: string, { id, fingerprint }: Certificate): string {
+  #optionsOf({ fingerprint }: Certificate): string {
     const shared = this.#hostsByLeaf.get(fingerprint).size > 1 || fingerprint === this.#default.fingerprint;
-    return `${certificateFile(id)} ${this.#http2 && !shared ? '[alpn h2,http/1.1] ' : ''}${host}`;
+    return this.#http2 && !shared ? '[alpn h2,http/1.1] ' : '';
   }
 
-  #use(file: string, kind: StoreKind, pem: string): void {
-    const stored = this.#stored.get(file) ?? { kind, pem, users: 0, loaded: false };
-    this.#stored.set(file, stored);
-    if (stored.users++ === 0) this.#touchedFiles.add(file);
+  #use(kind: StoreKind, { id, pem }: Certificate | Authority): Stored {
+    const stored = this.#stored[kind].get(id) ?? {
+      file: kind === 'cert' ? certificateFile(id, ++this.#fileCount) : authorityFile(id),
+      ...{ kind, id, pem, users: 0, loaded: false },
+    };
+    this.#stored[kind].set(id, stored);
+    if (stored.users++ === 0) this.#touchedFiles.add(stored);
+    return stored;
   }
 
-  #leave(file: string): void {
-    const stored = this.#stored.get(file);
-    if (stored && --stored.users === 0) this.#touchedFiles.add(file);
+  #leave(stored: Stored | undefined): void {
+    if (stored && --stored.users === 0) this.#touchedFiles.add(stored);
   }
 }
