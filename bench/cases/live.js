@@ -46,7 +46,7 @@ async function timeStatuses({ admin }, count, write) {
   return { time: ended - started, statuses, result };
 }
 
-export async function firstStart(lab) {
+async function firstStart(lab) {
   const { time, statuses, result: router } = await timeStatuses(lab, FEW, lab.startRouter);
   await sleep(REST_MS);
   const memory = memoryOf(router);
@@ -60,7 +60,7 @@ export async function firstStart(lab) {
   return { statuses: time, statusFloor: floor.time, memory };
 }
 
-export async function timeFairlead(lab, count) {
+async function timeFairlead(lab, count) {
   const start = await medianStart(lab, count, lab.startRouter);
   const router = lab.startRouter();
   await router.ready;
@@ -71,7 +71,7 @@ export async function timeFairlead(lab, count) {
 }
 
 /** It gets the same applications as Ingresses. */
-export async function timeTraefik(lab, flags) {
+async function timeTraefik(lab, flags) {
   const { hub, admin, visitor, adminKubeconfig } = lab;
   const args = [`--entryPoints.web.address=:${PORTS.http}`, '--providers.kubernetesIngress', ...flags];
   const launch = () => startTraefik(hub, args, { KUBECONFIG: adminKubeconfig });

@@ -87,7 +87,7 @@ async function cookiesFrom(dial, port) {
   return cookies;
 }
 
-export async function startAll(host) {
+async function startAll(host) {
   const dial = dialerIn(host);
   const visitors = Object.fromEntries(Object.entries(PORTS).map(([name, { http }]) => [name, visitor(dial, http)]));
   const certificates = { wildcard: certificateFor(hostOf('*')), grpc: certificateFor(hostOf('grpc')) };
