@@ -45,7 +45,10 @@ export async function timeEdits({ admin, visitor }, rounds) {
     to: { kind: 'Service', name: 'app-0', weight: toGreen ? 0 : 100 },
     alternateBackends: [{ kind: 'Service', name: 'green', weight: toGreen ? 100 : 0 }],
   });
-  const certificates = Array.from({ length: rounds + 1 }, () => certificateFor(hostOf('secure')));
+  // With the type of key taking turns, a probe that comes too early is refused, and costs HAProxy no signature.
+  const certificates = Array.from({ length: rounds + 1 }, (_, n) =>
+    certificateFor(hostOf('secure'), n % 2 ? 'RSA' : 'ECDSA'),
+  );
   const edge = ({ certificate, key }) => ({ tls: { termination: 'edge', certificate, key } });
   const objects = [
     [SERVICES, service('green')],

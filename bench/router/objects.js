@@ -39,10 +39,12 @@ export function ingress(name, to = name) {
   return { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', metadata: { name }, spec };
 }
 
-/** Self-signed, with an ECDSA key. */
-export function certificateFor(host) {
-  const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=${host}`.split(' ');
+const NEW_KEYS = { ECDSA: 'ec -pkeyopt ec_paramgen_curve:P-256', RSA: 'rsa:2048' };
+
+/** Self-signed. */
+export function certificateFor(host, keyType = 'ECDSA') {
+  const args = `req -x509 -newkey ${NEW_KEYS[keyType]} -nodes -keyout - -subj /CN=${host}`.split(' ');
   const pem = execFileSync('openssl', [...args, '-addext', `subjectAltName=DNS:${host}`], { stdio: 'pipe' }).toString();
   const [key, certificate] = pem.split(/(?=-----BEGIN CERTIFICATE)/);
-  return { key, certificate, pem, der: new X509Certificate(certificate).raw };
+  return { key, keyType, certificate, pem, der: new X509Certificate(certificate).raw };
 }

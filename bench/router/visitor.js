@@ -7,6 +7,7 @@ import { connect as connectTls } from 'node:tls';
 const PATIENCE_MS = 120_000;
 /** The record that ends a server's first flight in TLS 1.2, in which the certificate is not encrypted. */
 const SERVER_HELLO_DONE = Buffer.from('16030300040e000000', 'hex');
+const ALERT = 0x15;
 
 /** Asks once a millisecond, so a time is half of one too long on average. Gives when the answer was yes. */
 export async function when(holds, what, pauseMs = 1) {
@@ -48,7 +49,7 @@ export function visitor(dial, port, tlsPort) {
       connection.setNoDelay().on('error', reject).write(hello);
       connection.on('data', (chunk) => {
         flight = Buffer.concat([flight, chunk]);
-        if (!flight.includes(SERVER_HELLO_DONE)) return;
+        if (flight[0] !== ALERT && !flight.includes(SERVER_HELLO_DONE)) return;
         connection.resetAndDestroy();
         resolve(flight.includes(der));
       });
@@ -56,17 +57,18 @@ export function visitor(dial, port, tlsPort) {
   }
 
   /** Gives what waits for a certificate. Its connections and its hello are made now, so that they take none of the time. */
-  async function prepareFor(servername, { der }) {
+  async function prepareFor(servername, { der, keyType }) {
     const wire = new PassThrough();
     const client = connectTls({
       socket: Duplex.from({ readable: new PassThrough(), writable: wire }),
       servername,
       maxVersion: 'TLSv1.2',
+      ciphers: `ECDHE-${keyType}-AES128-GCM-SHA256`,
     });
     const [hello] = await once(wire, 'data');
     client.on('error', () => {}).destroy();
     const open = () => dial({ host: '127.0.0.1', port: tlsPort });
-    const ready = await Promise.all(Array.from({ length: 12 }, open));
+    const ready = await Promise.all(Array.from({ length: 20 }, open));
     // HAProxy picks the certificate as the hello arrives, so the handshake's own cryptography is not counted.
     return async () => {
       let sent;
