@@ -5,10 +5,14 @@ import { InvalidInput } from '../manifests/diagnostic.ts';
 import { messageOf } from '../telemetry/errors.ts';
 import { EXIT } from './exit.ts';
 
+type Load = () => Promise<{ define: (command: Command) => void }>;
+
 interface Entry {
   /** Absent for a command that only Fairlead itself runs. */
   readonly summary?: string;
-  readonly load: () => Promise<{ define: (command: Command) => void }>;
+  readonly load: Load;
+  /** Each takes the place of its parent, whose flags it does not share. */
+  readonly subcommands?: ReadonlyMap<string, Load>;
 }
 
 /** Only the command that was asked for is loaded. */
@@ -27,7 +31,11 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
     summary: "route a node from the cluster's objects or an ipruler config",
     load: () => import('./commands/agent.ts'),
   },
-  router: { summary: "serve a cluster's Routes and Ingresses", load: () => import('./commands/router.ts') },
+  router: {
+    summary: "serve a cluster's Routes and Ingresses",
+    load: () => import('./commands/router.ts'),
+    subcommands: new Map([['render', () => import('./commands/router-render.ts')]]),
+  },
   controller: { summary: "run the cluster's controllers", load: () => import('./commands/controller.ts') },
   confirm: { summary: 'keep the change that is on trial', load: () => import('./commands/confirm.ts') },
   rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },
@@ -51,10 +59,12 @@ async function main(args: readonly string[]): Promise<void> {
     .addHelpText('after', AFTERWORD)
     .showHelpAfterError('Add --help to see the options.')
     .exitOverride();
-  const asked = args[0] === 'help' ? args[1] : args[0];
-  for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
-    const command = program.command(name, { hidden: summary === undefined }).summary(summary ?? '');
-    if (name === asked) (await load()).define(command);
+  const [asked, next = ''] = args[0] === 'help' ? [args[1]] : args;
+  for (const [name, { summary, load, subcommands }] of Object.entries(COMMANDS)) {
+    const parent = program.command(name, { hidden: summary === undefined }).summary(summary ?? '');
+    const loadChild = name === asked ? subcommands?.get(next) : undefined;
+    const command = loadChild ? parent.command(next) : parent;
+    if (name === asked) (await (loadChild ?? load)()).define(command);
     // Charts and unit files often set a variable to nothing, and mean its default.
     for (const { envVar = '' } of command.options)
       if (process.env[envVar] === '') Reflect.deleteProperty(process.env, envVar);

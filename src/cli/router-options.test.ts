@@ -122,17 +122,20 @@ test.for([
 test('a setting with no meaning gets one warning, however it is given', () => {
   const { warnings } = read(
     'router',
-    '--interval 1s RELOAD_INTERVAL=2s --v=4 TEMPLATE_FILE=/t --include-udp-endpoints',
+    '--interval 1s RELOAD_INTERVAL=2s --v=4 MAX_RELOAD_WAIT_TIME=1 --include-udp-endpoints',
   );
-  const names = warnings.map((warning) => warning.split(' has no effect: ')[0]);
-  expect(names).toEqual(['TEMPLATE_FILE', '--interval', '--include-udp-endpoints', '--v']);
+  const names = warnings.map((warning) => warning.split(' has no effect')[0]);
+  expect(names).toEqual(['MAX_RELOAD_WAIT_TIME', '--v', '--interval', '--include-udp-endpoints']);
+  expect(read('router', 'TEMPLATE_FILE=/t RELOAD_SCRIPT=/r --interval 1s MAX_RELOAD_WAIT_TIME=1').warnings).toEqual([]);
   expect(read('run', 'ROUTER_MUTUAL_TLS_AUTH_CA=/ca').warnings).toEqual([
     'ROUTER_MUTUAL_TLS_AUTH_CA has no effect without ROUTER_MUTUAL_TLS_AUTH',
   ]);
 });
 
 test('the docs name every flag and variable', () => {
-  const docs = readFileSync(new URL('../../docs/router-settings.md', import.meta.url), 'utf8');
+  const docs = ['router-settings', 'templates', 'config-manager']
+    .map((page) => readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8'))
+    .join('');
   const names = ALL.flatMap(({ flag, variable }) => [flag?.match(/--[\w-]+/)?.[0], variable]);
   expect(names.filter((name) => name && !docs.includes(`\`${name}\``))).toEqual([]);
 });

@@ -9,7 +9,19 @@ import { IGNORED } from './router-flags/ignored.ts';
 import { portsOf } from './router-flags/ports.ts';
 import { accessLogOf, buffersOf, httpOf, materialsOf, timeoutsOf, tlsOf } from './router-flags/proxying.ts';
 import { tableSettingsOf } from './router-flags/routing.ts';
-import { ADMISSION, CLUSTER, HTTP, LOGS, PROCESS, ROUTE_DEFAULTS, STATS, TIMEOUTS, TLS } from './router-flags/table.ts';
+import {
+  ADMISSION,
+  CLUSTER,
+  HTTP,
+  LOGS,
+  PROCESS,
+  ROUTE_DEFAULTS,
+  STATS,
+  TEMPLATE,
+  TIMEOUTS,
+  TLS,
+} from './router-flags/table.ts';
+import { templateOf } from './router-flags/template.ts';
 
 export interface AdmissionFlags {
   readonly tableSettings: TableSettings;
@@ -37,6 +49,7 @@ const SERVING: Groups = {
   'TLS:': Object.values(TLS),
   ...ROUTING,
   "The router's health and metrics:": Object.values(STATS),
+  'With a template of your own:': Object.values(TEMPLATE),
 };
 
 /** Each setting, and the one without which it does nothing. */
@@ -47,6 +60,9 @@ const DEPENDENT: readonly (readonly [Setting, Setting])[] = [
   [HTTP.compressedTypes, HTTP.compression],
   [HTTP.uniqueIdFormat, HTTP.uniqueIdHeader],
   [LOGS.format, LOGS.address],
+  ...Object.values<Setting>(TEMPLATE).flatMap((setting) =>
+    setting === TEMPLATE.workingDir ? [] : [[setting, TEMPLATE.file] as const],
+  ),
 ];
 
 /** Bad values end the command before its action, which finds what `read` made of them among its flags. */
@@ -61,7 +77,8 @@ function addGroups(command: Command, groups: Groups, read: (given: Given) => Adm
 }
 
 function warningsOf(given: Given): string[] {
-  const ignored = IGNORED.filter((setting) => given.has(setting));
+  // A template or its script may read any variable.
+  const ignored = IGNORED.filter((setting) => (given.has(TEMPLATE.file) ? given.isFlag(setting) : given.has(setting)));
   const idle = DEPENDENT.filter(([setting, needed]) => given.has(setting) && !given.has(needed));
   return [
     ...ignored.map((setting) => `${given.nameOf(setting)} has no effect: ${setting.reason}`),
@@ -101,12 +118,15 @@ export function tableSettings(flags: AdmissionFlags): TableSettings {
   return flags.tableSettings;
 }
 
-export function addRouterFlags(command: Command, name: 'router' | 'run'): void {
-  const groups = name === 'run' ? SERVING : { 'In the cluster:': Object.values(CLUSTER), ...SERVING };
+export function addRouterFlags(command: Command, name: 'router' | 'run' | 'render'): void {
+  const groups = name !== 'router' ? SERVING : { 'In the cluster:': Object.values(CLUSTER), ...SERVING };
   addGroups(command, groups, (given): RouterFlags => {
-    const workingDir = given.get(CLUSTER.workingDir);
+    const workingDir = given.get(TEMPLATE.workingDir);
     return {
-      router: { settings: settingsOf(given, name === 'run'), warnings: warningsOf(given) },
+      router: {
+        settings: { ...settingsOf(given, name !== 'router'), template: templateOf(given, name !== 'render') },
+        warnings: warningsOf(given),
+      },
       updateStatus: given.get(CLUSTER.updateStatus) ?? true,
       watchEndpoints: given.get(CLUSTER.watchEndpoints) ?? false,
       resyncInterval: given.get(CLUSTER.resyncInterval) || RESYNC_MS,

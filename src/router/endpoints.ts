@@ -5,7 +5,7 @@ import type { RouteModel } from './model.ts';
 import { namespaceOf, type BackendObject } from './objects.ts';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
-const IDLED_ANNOTATION = 'idling.alpha.openshift.io/idled-at';
+export const IDLED_ANNOTATION = 'idling.alpha.openshift.io/idled-at';
 
 function prefixes(...texts: string[]): Prefix[] {
   return texts.flatMap((text) => parsePrefix(text) ?? []);
@@ -28,6 +28,7 @@ export interface Endpoint {
   readonly address: string;
   readonly port: number;
   readonly portName: string;
+  readonly appProtocol: string | undefined;
   readonly http2: boolean;
   /** It still serves, but its pod is on the way out. */
   readonly terminating: boolean;
@@ -43,6 +44,11 @@ export interface ServiceEndpoints {
   readonly endpoints: readonly Endpoint[];
   /** Ready addresses that were left out, each with its kind. */
   readonly dropped: ReadonlyMap<string, string> | undefined;
+}
+
+export interface EndpointRules {
+  readonly allowLoopback: boolean;
+  readonly includeUdp: boolean;
 }
 
 interface Address {
@@ -118,7 +124,7 @@ function forbiddenKind(address: Ip, allowLoopback: boolean): string | undefined 
 export function resolveService(
   name: string,
   byKey: ReadonlyMap<string, Listing>,
-  allowLoopback: boolean,
+  { allowLoopback, includeUdp }: EndpointRules,
 ): ServiceEndpoints {
   const listings = [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, listing]) => listing);
   const own = listings.find(({ kind }) => kind === 'Service')?.subsets[0];
@@ -143,10 +149,10 @@ export function resolveService(
       }
       const address = typeof parsed === 'number' ? ip : formatIp(unmapped(parsed));
       for (const { name: portName = '', port, protocol, appProtocol } of ports) {
-        if (port === undefined || protocol === 'UDP') continue;
+        if (port === undefined || (protocol === 'UDP' && !includeUdp)) continue;
         const id = `${pod === undefined ? 'ept' : `pod:${pod}`}:${name}:${portName}:${ip}:${port}`;
         const http2 = appProtocol === 'h2c' || appProtocol === 'kubernetes.io/h2c';
-        endpoints.set(id, { id, pod: pod ?? '', address, port, portName, http2, terminating, idled });
+        endpoints.set(id, { id, pod: pod ?? '', address, port, portName, appProtocol, http2, terminating, idled });
       }
     }
   }

@@ -1,10 +1,9 @@
 /** The router's own files: its default certificate, the CAs that it trusts, and its error pages. */
 import path from 'node:path';
-import type { Logger } from '../telemetry/log.ts';
 import { readAuthority } from './certificates.ts';
 import { ownCertificate, parseCertificate, readPair } from './files/certificate.ts';
 import { parseErrorPage } from './files/error-page.ts';
-import { follow, readBytes, readSource, readText, type Source } from './files/follow.ts';
+import { follow, readBytes, readSource, readText, type Following, type Source } from './files/follow.ts';
 import { parseRevocationLists } from './files/revocation-lists.ts';
 import type { Authority, Certificate, Materials } from './model.ts';
 import type { MaterialSources, RouterSettings } from './settings.ts';
@@ -54,7 +53,7 @@ export async function checkMaterials(settings: RouterSettings): Promise<void> {
 /** Rejects if a file is bad now. Until `signal` aborts, `onChange` then gets all the materials whenever one changes. */
 export async function followMaterials(
   settings: RouterSettings,
-  log: Logger,
+  log: Following<Part>['log'],
   onChange: (materials: Materials) => void,
   signal: AbortSignal,
 ): Promise<Materials> {

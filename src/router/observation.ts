@@ -1,5 +1,8 @@
-/** What a running proxy shows of itself, by route and never by pool slot. */
-import type { ServedRoute, Server } from './model.ts';
+/** A proxy as a router sees it. It shows itself by route, and never by pool slot. */
+import type { Logger } from '../telemetry/log.ts';
+import type { Materials, ServedRoute, Server } from './model.ts';
+import type { ProxyMetrics } from './proxy/metrics.ts';
+import type { Settlement } from './verdict.ts';
 
 /**
  * By the column names of HAProxy's `show stat`. A column that is empty there is absent. Totals go on across reloads and
@@ -32,8 +35,35 @@ export interface ProxyView {
   readonly httpAddress: { readonly host: string; readonly port: number };
   /** Whether HAProxy answers on its socket. */
   responds(): Promise<boolean>;
-  /** Rejects if HAProxy does not answer. It holds up no change. */
-  read(maxServers: number): Promise<Reading>;
+  /** Rejects if HAProxy does not answer, and is undefined for another proxy. It holds up no change. */
+  read(maxServers: number): Promise<Reading | undefined>;
+  /** Why it is unready, though it may answer. */
+  readonly fault?: string | undefined;
+}
+
+/** What a router drives: the built-in HAProxy, or whatever the user's template configures. */
+export interface Proxy extends ProxyView {
+  readonly hasStarted: boolean;
+  start(): Promise<void>;
+  accept(settlement: Settlement): void;
+  setMaterials(materials: Materials): void;
+  /** Whether it may not yet serve the route as desired. */
+  isPending(key: string): boolean;
+  stop(): Promise<void>;
+}
+
+export interface ProxyContext {
+  readonly materials: Materials;
+  readonly metrics: ProxyMetrics;
+  readonly log: Logger;
+  /** Called with the keys of the routes whose changes the proxy has taken. */
+  readonly onProgress: (applied: readonly string[]) => void;
+  /** Called when a reload that a change waits for fails. More attempts follow. */
+  readonly onSetback: (error: unknown) => void;
+}
+
+export function localAddress(bound: string, port: number): ProxyView['httpAddress'] {
+  return { host: bound === '0.0.0.0' ? '127.0.0.1' : bound === '::' ? '::1' : bound, port };
 }
 
 /** The HTTP port answers this path with 200, whatever the host. */

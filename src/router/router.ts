@@ -8,9 +8,10 @@ import { Backlog } from './backlog.ts';
 import { followMaterials } from './materials.ts';
 import type { Materials } from './model.ts';
 import type { RouterObject, RouteSource } from './objects.ts';
-import type { Culprit, Site } from './proxy/launch.ts';
+import type { Proxy, ProxyContext } from './observation.ts';
+import type { Culprit } from './proxy/launch.ts';
 import { proxyMetrics, type ProxyMetrics } from './proxy/metrics.ts';
-import { Supervisor } from './proxy/supervisor.ts';
+import { Supervisor, type ProxyOptions } from './proxy/supervisor.ts';
 import { reportTransitions } from './report.ts';
 import type { RouterSettings } from './settings.ts';
 import { serveStats, type ReviewToken } from './stats/server.ts';
@@ -30,10 +31,22 @@ interface Waiter {
   readonly reject: (error: unknown) => void;
 }
 
+type MakeProxy = (table: RouteTable, context: ProxyContext & Pick<ProxyOptions, 'onRefused'>) => Proxy;
+
+async function proxyMakerFor(settings: RouterSettings): Promise<MakeProxy> {
+  const { template } = settings;
+  if (template) {
+    const { TemplateProxy } = await import('./template/proxy.ts');
+    return (table, context) => new TemplateProxy(settings, template, table, context);
+  }
+  const site = { settings, environment: readEnvironment(), binary: await findBinary(settings.haproxyBinary) };
+  return (_, context) => new Supervisor({ ...context, site });
+}
+
 export class Router {
   readonly #options: RouterOptions;
   readonly #table: RouteTable;
-  readonly #proxy: Supervisor;
+  readonly #proxy: Proxy;
   readonly #registry = new Registry();
   readonly #metrics: ProxyMetrics = proxyMetrics(this.#registry);
   readonly #backlog = new Backlog();
@@ -47,13 +60,13 @@ export class Router {
   /** Reads the router's own files, and opens the stats port. Objects may then be given, and `start` serves them. */
   static async open(options: RouterOptions): Promise<Router> {
     const { settings, log, reviewToken } = options;
-    const site = { settings, environment: readEnvironment(), binary: await findBinary(settings.haproxyBinary) };
+    const makeProxy = await proxyMakerFor(settings);
     const closed = new AbortController();
     let onMaterials = (changed: Materials): void => void (latest = changed);
     let latest = await followMaterials(settings, log, (changed) => onMaterials(changed), closed.signal);
-    const router = new Router(options, site, latest, closed);
-    onMaterials = (changed): void => router.#setMaterials(changed);
     try {
+      const router = new Router(options, makeProxy, latest, closed);
+      onMaterials = (changed): void => router.#setMaterials(changed);
       const closeStats = await serveStats({
         ...{ settings, log, reviewToken, registry: router.#registry },
         proxy: () => (router.#proxy.hasStarted ? router.#proxy : undefined),
@@ -68,14 +81,14 @@ export class Router {
     }
   }
 
-  private constructor(options: RouterOptions, site: Site, materials: Materials, closed: AbortController) {
+  private constructor(options: RouterOptions, makeProxy: MakeProxy, materials: Materials, closed: AbortController) {
     this.#options = options;
     this.#materials = materials;
     this.#closed = closed;
     this.#table = new RouteTable(options.settings);
     this.#table.setDestinationCa(materials.destinationCa);
-    this.#proxy = new Supervisor({
-      ...{ site, materials, metrics: this.#metrics, log: options.log },
+    this.#proxy = makeProxy(this.#table, {
+      ...{ materials, metrics: this.#metrics, log: options.log },
       onProgress: (applied) => this.#report(applied),
       onSetback: (error) => this.#waiters.splice(0).forEach(({ reject }) => reject(error)),
       onRefused: (culprits) => this.#refuse(culprits),
@@ -149,10 +162,10 @@ export class Router {
   }
 
   #settle(): void {
-    const { transitions, changes } = this.#table.settle();
-    this.#backlog.add(transitions, changes, this.#unsettledSince);
+    const settlement = this.#table.settle();
+    this.#backlog.add(settlement.transitions, settlement.changes, this.#unsettledSince);
     this.#unsettledSince = undefined;
-    this.#proxy.update(changes);
+    this.#proxy.accept(settlement);
   }
 
   #refuse(culprits: readonly Culprit[]): void {

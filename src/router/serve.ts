@@ -34,19 +34,28 @@ function trustIn(service: string, { trust, namespace }: RouteModel): Trust | und
   };
 }
 
-/** A Service's weight is spread over its endpoints, so that the number of replicas does not skew the split. */
-function serversOf(route: RouteModel, shares: readonly Share[]): readonly Server[] {
-  const active = shares.filter(({ weight, size }) => weight > 0 && size > 0);
-  const [top] = active.toSorted((a, b) => b.weight * a.size - a.weight * b.size);
-  const checked = active.reduce((sum, { size }) => sum + size, 0) > 1;
-  const raw = route.termination === 'passthrough';
+type Weighed = Pick<Share, 'weight' | 'size'>;
 
-  const serverWeight = ({ weight, size }: Share): number => {
+function isActive({ weight, size }: Weighed): boolean {
+  return weight > 0 && size > 0;
+}
+
+/** A Service's weight is spread over its endpoints, so that the number of replicas does not skew the split. */
+export function serverWeights(shares: readonly Weighed[]): (share: Weighed) => number {
+  const active = shares.filter(isActive);
+  const [top] = active.toSorted((a, b) => b.weight * a.size - a.weight * b.size);
+  return ({ weight, size }) => {
     if (weight === 0 || !top) return 0;
     if (active.length === 1) return 1;
     // One division of whole numbers, so that rounding never takes an exact result down by one.
     return Math.max(1, Math.trunc((MAX_WEIGHT * weight * top.size) / (top.weight * size)));
   };
+}
+
+function serversOf(route: RouteModel, shares: readonly Share[]): readonly Server[] {
+  const checked = shares.reduce((sum, share) => sum + (isActive(share) ? share.size : 0), 0) > 1;
+  const raw = route.termination === 'passthrough';
+  const serverWeight = serverWeights(shares);
   const servers: Server[] = [];
   for (const share of shares) {
     const { service, drains } = share;

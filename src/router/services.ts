@@ -1,18 +1,18 @@
 /** The Services that routes lead to, each with its endpoints. */
 import { isDeepStrictEqual } from 'node:util';
-import { listingOf, resolveService, type Listing, type ServiceEndpoints } from './endpoints.ts';
+import { listingOf, resolveService, type EndpointRules, type Listing, type ServiceEndpoints } from './endpoints.ts';
 import { Grouped } from './grouped.ts';
 import type { BackendObject } from './objects.ts';
 
 export type ServiceLookup = (namespace: string, name: string) => ServiceEndpoints;
 
 export class Services {
-  readonly #allowLoopback: boolean;
+  readonly #rules: EndpointRules;
   readonly #listings = new Map<string, Listing>();
   readonly #byService = new Grouped<Listing>();
 
-  constructor(allowLoopback: boolean) {
-    this.#allowLoopback = allowLoopback;
+  constructor(rules: EndpointRules) {
+    this.#rules = rules;
   }
 
   /** Adds, replaces or removes an object, and gives `namespace/name` of each Service that this changes. */
@@ -38,7 +38,7 @@ export class Services {
     const resolved = new Map<string, ServiceEndpoints>();
     return (namespace, name) => {
       const key = `${namespace}/${name}`;
-      const service = resolved.get(key) ?? resolveService(name, this.#byService.get(key), this.#allowLoopback);
+      const service = resolved.get(key) ?? resolveService(name, this.#byService.get(key), this.#rules);
       resolved.set(key, service);
       return service;
     };

@@ -147,6 +147,32 @@ export interface StatsSettings {
   readonly serverThreshold: number;
 }
 
+/** For a router whose proxy is configured by the user's Go template. */
+export interface TemplateSettings {
+  readonly file: string;
+  readonly dialect: 'current' | 'old' | undefined;
+  /** With a master socket, the script is run only to stop the proxy. */
+  readonly script: string | undefined;
+  readonly masterSocket: string | undefined;
+  /** Absent for a folder in `workDir`, or else `atOpenShiftHome`. */
+  readonly workingDir: string | undefined;
+  readonly atOpenShiftHome: boolean;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly intervalMs: number;
+  readonly reloadTimeoutMs: number;
+  readonly includeUdp: boolean;
+  /** `namespace/name` of the router's own Service. */
+  readonly peerService: string | undefined;
+  readonly captures: Pick<AccessLog, 'requestHeaders' | 'responseHeaders' | 'cookie'>;
+  /** Absent when every change takes a reload. */
+  readonly manager:
+    Readonly<Record<'commitInterval' | 'blueprintRoutePoolSize' | 'maxDynamicServers', number | undefined>> | undefined;
+  /** Which Routes are blueprints. With no namespace, none is. */
+  readonly blueprints: { readonly namespace: string; readonly labels: string };
+}
+
+export const TEMPLATE_DEFAULTS = { intervalMs: 5000, reloadTimeoutMs: 60_000 };
+
 export interface RouterSettings {
   /** What its entries in a Route's status are named. */
   readonly name: string;
@@ -189,6 +215,7 @@ export interface RouterSettings {
   readonly materials: MaterialSources;
   readonly accessLog: AccessLog | undefined;
   readonly stats: StatsSettings | undefined;
+  readonly template?: TemplateSettings | undefined;
 }
 
 export const DEFAULT_POLICY: AdmissionPolicy = {

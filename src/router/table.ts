@@ -8,12 +8,15 @@ import { Membership } from './membership.ts';
 import { compareAges, type Age, type Authority, type Refusal, type RouteModel, type ServedRoute } from './model.ts';
 import { isRouteSource, keyOf, type RouterObject, type RouteSource } from './objects.ts';
 import { ProxyRefusals } from './proxy-refusals.ts';
-import { Services } from './services.ts';
+import { Services, type ServiceLookup } from './services.ts';
 import type { AdmissionPolicy, RouterSettings } from './settings.ts';
 import { asksTheSame, DESTINATION_CA, Sources } from './sources/sources.ts';
 import type { Settlement, Transition, Verdict } from './verdict.ts';
 
-export type TableSettings = Pick<RouterSettings, 'policy' | 'shard' | 'defaults' | 'allowLoopbackEndpoints'>;
+export type TableSettings = Pick<
+  RouterSettings,
+  'policy' | 'shard' | 'defaults' | 'allowLoopbackEndpoints' | 'template'
+>;
 
 /** How much of an object's verdict must be worked out again. Each includes the ones before it. */
 const REDO = { nothing: 0, verdict: 1, reading: 2 } as const;
@@ -31,13 +34,27 @@ export class RouteTable {
   readonly #touched = new Map<string, Redo>();
   readonly #touchedServices = new Set<string>();
 
-  constructor({ policy, shard, defaults, allowLoopbackEndpoints }: TableSettings) {
+  constructor({ policy, shard, defaults, allowLoopbackEndpoints, template }: TableSettings) {
     this.#policy = policy;
     this.#membership = new Membership(shard);
     this.#keyring = new Keyring(policy.extendedValidation);
-    this.#services = new Services(allowLoopbackEndpoints);
+    this.#services = new Services({ allowLoopback: allowLoopbackEndpoints, includeUdp: template?.includeUdp ?? false });
     this.#sources = new Sources(this.#membership, { policy, defaults, keyring: this.#keyring });
     this.#claims = new Claims(policy);
+  }
+
+  get destinationCa(): Authority | undefined {
+    return this.#keyring.destinationCa;
+  }
+
+  /** Of a route that makes a claim, as of the last `settle`. */
+  modelOf(routeKey: string): RouteModel | undefined {
+    return this.#claims.get(routeKey);
+  }
+
+  /** It is good until the next object is given. */
+  lookup(): ServiceLookup {
+    return this.#services.lookup();
   }
 
   /** Whether an object is in the shard and of our class, by the Namespaces and IngressClasses given so far. */
@@ -130,9 +147,10 @@ export class RouteTable {
     const transitions = Array.from(this.#touched, ([key, redo]) => this.#transitionOf(key, redo, court));
     const changes = new Map<string, ServedRoute | undefined>();
     for (const transition of transitions) addChanges(transition, changes);
+    const services = [...this.#touchedServices];
     this.#touched.clear();
     this.#touchedServices.clear();
-    return { transitions, changes };
+    return { transitions, changes, services };
   }
 
   #touch(keys: Iterable<string>, redo: Redo): void {

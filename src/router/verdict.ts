@@ -39,4 +39,6 @@ export interface Settlement {
   readonly transitions: readonly Transition[];
   /** Only the routes that are now served differently. */
   readonly changes: RouteChanges;
+  /** `namespace/name` of each Service that has changed, or whose endpoints have. */
+  readonly services: readonly string[];
 }

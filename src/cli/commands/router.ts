@@ -8,7 +8,7 @@ import { messageOf } from '../../telemetry/errors.ts';
 import { addLogFlags, loggerFor, stopOnSignals, type LogFlags } from '../daemon.ts';
 import { addExamples, stateDirOption } from '../options.ts';
 import { addRouterFlags, routerSettings, type RouterFlags } from '../router-options.ts';
-import { tuneForRouter } from '../tuning.ts';
+import { tuneForServing, tuneForStart } from '../tuning.ts';
 
 type Flags = RouterFlags & LogFlags & { readonly stateDir: string; readonly kubeconfig?: string };
 
@@ -30,18 +30,20 @@ function claimFolder(parent: string): string {
   }
 }
 
-async function router(flags: Flags): Promise<void> {
-  tuneForRouter();
+async function router(flags: Flags, command: Command): Promise<void> {
+  tuneForStart();
   const log = loggerFor(flags);
   const stop = new AbortController();
   stopOnSignals(stop);
   // Wrong settings and a missing cluster are reported before anything is written.
   const checked = routerSettings(flags, '', log);
   const client = await connect({ ...process.env, KUBECONFIG: flags.kubeconfig || process.env.KUBECONFIG });
-  const settings = { ...checked, workDir: claimFolder(flags.workingDir ?? flags.stateDir) };
+  const atOpenShiftHome = command.getOptionValueSource('stateDir') === 'default';
+  const template = checked.template && { ...checked.template, atOpenShiftHome };
+  const settings = { ...checked, template, workDir: claimFolder(flags.workingDir ?? flags.stateDir) };
   const { updateStatus, watchEndpoints, resyncInterval: resyncIntervalMs } = flags;
   const options = { client, settings, updateStatus, watchEndpoints, resyncIntervalMs, env: process.env, log };
-  await serveCluster(options, stop.signal).finally(() => client.close());
+  await serveCluster({ ...options, onReady: tuneForServing }, stop.signal).finally(() => client.close());
 }
 
 export function define(command: Command): void {
@@ -54,6 +56,8 @@ export function define(command: Command): void {
   addExamples(command, [
     'fairlead router --router-canonical-hostname edge.example.com',
     'fairlead router --name internal --labels shard=internal --router-domain apps.example.net',
+    'fairlead router --template haproxy-config.template --reload reload-haproxy',
+    'fairlead router render --help',
     'ROUTER_SERVICE_HTTP_PORT=8080 ROUTER_SERVICE_HTTPS_PORT=8443 fairlead router --state-dir /tmp/fairlead',
   ]);
   command.action(router);

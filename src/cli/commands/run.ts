@@ -36,15 +36,15 @@ async function startRouter(settings: RouterSettings, objects: readonly RouterObj
 
 async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Manifests>, flags: Flags): Promise<void> {
   const { log, steward, signal } = daemon;
-  const settings = routerSettings(flags, path.join(steward.host.folder, 'router'), log);
+  const settings = routerSettings(flags, path.join(flags.workingDir ?? steward.host.folder, 'router'), log);
   let lastValid = first;
   let router: Router | undefined;
 
-  // HAProxy starts with the first route, and then stays. Whoever asks for the stats port means to probe it.
+  // HAProxy starts with the first route, and then stays. Whoever asks for the stats port or a template wants it now.
   const updateRouter = async (): Promise<void> => {
     const objects = routerObjects(lastValid);
     if (router) await router.replaceAll(objects);
-    else if (settings.stats || asksForRoutes(objects, settings.shard)) {
+    else if (settings.stats || settings.template || asksForRoutes(objects, settings.shard)) {
       router = await startRouter(settings, objects, log);
     }
   };
@@ -58,6 +58,7 @@ async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Mani
   if (Object.values(settings.materials).some(Boolean)) {
     await (await import('../../router/materials.ts')).checkMaterials(settings);
   }
+  if (settings.template) (await import('../../router/template/setup.ts')).checkTemplate(settings, settings.template);
   await resume(daemon);
   await submitFiles(daemon, first);
   await updateRouter();

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { dormantRules } from '../../api/dormant.ts';
-import { formatDiagnostic, InvalidInput, sortDiagnostics } from '../../manifests/diagnostic.ts';
+import { formatDiagnostic, sortDiagnostics } from '../../manifests/diagnostic.ts';
 import { readManifests } from '../../manifests/parse.ts';
 import { OWNER_IDS } from '../../node/ownership.ts';
 import { isHostResource, type HostResource } from '../../node/resolve/declaration.ts';
@@ -8,11 +8,7 @@ import { checkForAnyHost, resolveHost, type Findings } from '../../node/resolve/
 import { updateIdentity } from '../../node/resolve/node.ts';
 import { allocateTables } from '../../node/resolve/tables.ts';
 import { atOnce } from '../../reconcile/steps.ts';
-import { readAuthority } from '../../router/certificates.ts';
 import { checkRoutes } from '../../router/check.ts';
-import { readText } from '../../router/files/follow.ts';
-import type { Authority } from '../../router/model.ts';
-import { messageOf } from '../../telemetry/errors.ts';
 import { EXIT } from '../exit.ts';
 import {
   addExamples,
@@ -24,7 +20,7 @@ import {
 } from '../options.ts';
 import { plural } from '../plan-text.ts';
 import { addAdmissionFlags, tableSettings, type AdmissionFlags } from '../router-options.ts';
-import { routerObjects } from '../router-objects.ts';
+import { destinationCaIn, routerObjects } from '../router-objects.ts';
 import { printJson, printLines, printWarnings } from '../terminal.ts';
 
 type Flags = InputFlags & OutputFlags & AdmissionFlags & { readonly defaultDestinationCaPath?: string };
@@ -43,17 +39,14 @@ function checkRouting(
   return atOnce(resolveHost(resources, updateIdentity({ name: '' }, nodeName, new Map(nodeLabel)), options));
 }
 
-async function destinationCaOf({ defaultDestinationCaPath: file }: Flags): Promise<Authority | undefined> {
-  if (!file) return undefined;
-  const result = await readText(file).then(readAuthority, (error: unknown) => ({ problem: messageOf(error) }));
-  if ('problem' in result) throw new InvalidInput([{ file, message: result.problem }]);
-  return result;
-}
-
 async function validate(flags: Flags): Promise<void> {
   const manifests = await readManifests(flags.filename);
   const routing = checkRouting(manifests.resources.filter(isHostResource), flags);
-  const routes = checkRoutes(routerObjects(manifests), tableSettings(flags), await destinationCaOf(flags));
+  const routes = checkRoutes(
+    routerObjects(manifests),
+    tableSettings(flags),
+    await destinationCaIn(flags.defaultDestinationCaPath),
+  );
   const errors = sortDiagnostics(manifests.withProblems([...routing.errors, ...routes.errors]));
   const warnings = sortDiagnostics([
     ...manifests.warnings,

@@ -8,30 +8,16 @@ export interface Ignored extends Setting {
 /** An entry is a flag, a variable, or both with ` = ` between them. */
 const BY_REASON: Readonly<Record<string, readonly string[]>> = {
   'Fairlead writes the configuration and runs HAProxy itself': [
-    '--template <file> = TEMPLATE_FILE',
-    '--reload <file> = RELOAD_SCRIPT',
     'MAX_RELOAD_WAIT_TIME',
-    'ROUTER_HAPROXY_ADMIN_UNIX_SOCKET',
     'ROUTER_HAPROXY_CONTSTATS',
     'DROP_SYN_DURING_RESTART',
-  ],
-  'every change goes to the running HAProxy at once': [
-    '--interval <time> = RELOAD_INTERVAL',
-    '--haproxy-config-manager [bool] = ROUTER_HAPROXY_CONFIG_MANAGER',
-    '--commit-interval <time> = COMMIT_INTERVAL',
-    '--blueprint-route-namespace <name> = ROUTER_BLUEPRINT_ROUTE_NAMESPACE',
-    '--blueprint-route-labels <selector> = ROUTER_BLUEPRINT_ROUTE_LABELS',
-    '--blueprint-route-pool-size <n> = ROUTER_BLUEPRINT_ROUTE_POOL_SIZE',
-    '--max-dynamic-servers <n> = ROUTER_MAX_DYNAMIC_SERVERS',
   ],
   'the ports always open once the routes are known': [
     '--bind-ports-after-sync [bool] = ROUTER_BIND_PORTS_AFTER_SYNC',
     'ROUTER_BIND_PORTS_BEFORE_SYNC',
   ],
   'the order of servers is not a setting': ['ROUTER_BACKEND_PROCESS_ENDPOINTS'],
-  'HAProxy carries no UDP': ['--include-udp-endpoints [bool]'],
   'TLS is handed on inside HAProxy, through no port': ['ROUTER_SERVICE_SNI_PORT', 'ROUTER_SERVICE_NO_SNI_PORT'],
-  "the router's own Service is not looked up": ['ROUTER_SERVICE_NAMESPACE'],
   '--drain-timeout limits a stop': ['ROUTER_MAX_SHUTDOWN_TIMEOUT'],
   'no route is marked UnservableInFutureVersions': [
     '--upgrade-validation [bool] = UPGRADE_VALIDATION',

@@ -180,5 +180,31 @@ export const CLUSTER = {
     'read Endpoints, not EndpointSlices'),
   resyncInterval: flag('--resync-interval <time>', '', duration,
     'a tenth of it is the longest pause of a replica whose status another overwrites (default: 30m)'),
-  workingDir: flag('--working-dir <folder>', '', line, "where HAProxy's files go"),
+};
+
+// prettier-ignore
+export const TEMPLATE = {
+  file: flag('--template <file>', 'TEMPLATE_FILE', line, "a Go template that takes the built-in HAProxy's place"),
+  script: flag('--reload <file>', 'RELOAD_SCRIPT', line, 'the program that starts, reloads and stops its proxy'),
+  masterSocket: variable('ROUTER_HAPROXY_ADMIN_UNIX_SOCKET', line),
+  dialect: flag('--template-dialect <name>', 'FAIRLEAD_TEMPLATE_DIALECT', wordOf(['current', 'old']),
+    'current or old (default: old if it names files by absolute paths)'),
+  workingDir: flag('--working-dir <folder>', '', line, "where the proxy's files go"),
+  interval: flag('--interval <time>', 'RELOAD_INTERVAL', duration, 'the least time between reloads (default: 5s)'),
+  timeout: flag('--reload-timeout <time>', 'FAIRLEAD_RELOAD_TIMEOUT', duration,
+    'how long the program may run (default: 1m)'),
+  includeUdp: flag('--include-udp-endpoints [bool]', '', truth, 'give the template UDP ports too'),
+  peerNamespace: variable('ROUTER_SERVICE_NAMESPACE', line),
+  manager: flag('--haproxy-config-manager [bool]', 'ROUTER_HAPROXY_CONFIG_MANAGER', truth,
+    "make changes on the template's HAProxy socket where that can be done"),
+  commitInterval: flag('--commit-interval <time>', 'COMMIT_INTERVAL', duration,
+    'the longest time until such a change is in the files (default: 1h)'),
+  blueprintNamespace: flag('--blueprint-route-namespace <name>', 'ROUTER_BLUEPRINT_ROUTE_NAMESPACE', line,
+    'the namespace of the Routes that spare backends are modelled on'),
+  blueprintLabels: flag('--blueprint-route-labels <selector>', 'ROUTER_BLUEPRINT_ROUTE_LABELS', labels,
+    'which of its Routes those are'),
+  poolSize: flag('--blueprint-route-pool-size <n>', 'ROUTER_BLUEPRINT_ROUTE_POOL_SIZE', wholeNumber(0, 10_000),
+    'spare backends for each (default: 10)'),
+  maxDynamicServers: flag('--max-dynamic-servers <n>', 'ROUTER_MAX_DYNAMIC_SERVERS', wholeNumber(0, 10_000),
+    'spare servers in each backend, for templates that declare them (default: 5)'),
 };

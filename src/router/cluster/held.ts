@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { ObjectMeta } from '../../api/fields.ts';
+import { describeIssues, parseLeniently } from '../../api/lenient.ts';
 import type { KubeObject } from '../../kube/kind.ts';
 
 export interface Held<T, Status = undefined> extends KubeObject {
@@ -54,27 +55,6 @@ function lastWriter(entries: readonly { readonly subresource?: unknown }[] = [])
     .at(-1)?.manager;
 }
 
-/** A newer server, or a CRD that prunes nothing, sends fields and nulls that a manifest may not have. */
-function parseLeniently<T>(schema: z.ZodType<T>, object: object): z.ZodSafeParseResult<T> {
-  const first = schema.safeParse(object);
-  if (first.success) return first;
-  const copy: unknown = JSON.parse(JSON.stringify(object, (_, value: unknown) => value ?? undefined));
-  for (const issue of schema.safeParse(copy).error?.issues ?? []) {
-    if (issue.code !== 'unrecognized_keys') continue;
-    const owner = issue.path.reduce<unknown>((value, step) => Reflect.get(Object(value), step), copy);
-    if (typeof owner !== 'object' || !owner) continue;
-    for (const key of issue.keys) Reflect.deleteProperty(owner, key);
-  }
-  return schema.safeParse(copy);
-}
-
-function describe({ issues }: z.ZodError): string {
-  return issues
-    .slice(0, 3)
-    .map(({ path, message }) => `${path.join('.')}: ${message}`)
-    .join('; ');
-}
-
 export function heldSchema<T, Status>(reading: Reading<T, Status>): z.ZodType<Held<T, Status>> {
   let schema: z.ZodType<T> | undefined;
   return z.custom<Record<string, unknown>>().transform((raw): Held<T, Status> => {
@@ -87,7 +67,7 @@ export function heldSchema<T, Status>(reading: Reading<T, Status>): z.ZodType<He
       metadata.annotations = Object.fromEntries(Object.entries(annotations).filter(([key]) => key !== LAST_APPLIED));
     }
     const { data, error } = parseLeniently((schema ??= z.compile(reading.schema)), rest);
-    const problem = error && describe(error);
+    const problem = error && describeIssues(error);
     return {
       metadata: { name, namespace, uid, resourceVersion, generation },
       object: problem === undefined ? data : reading.malformed?.(metadata, rest.spec, problem),

@@ -16,6 +16,7 @@ export interface ClusterOptions {
   readonly resyncIntervalMs: number;
   readonly env: NodeJS.ProcessEnv;
   readonly log: Logger;
+  readonly onReady: () => void;
 }
 
 /** Serves until the signal, and then through the shutdown delay and the drain. */
@@ -46,6 +47,7 @@ export async function serveCluster(options: ClusterOptions, stop: AbortSignal): 
     log.info(`reading the cluster at ${client.address.host}:${client.address.port}`);
     if (!(await Promise.race([source.synced().then(() => true), stopped]))) return;
     await router.start();
+    options.onReady();
     log.info(`ready: router ${settings.name} serves the cluster's routes`);
     await (reporter?.run(stop) ?? stopped);
   } finally {

@@ -7,7 +7,6 @@ import { InvalidInput } from '../../manifests/diagnostic.ts';
 import { isOpenForWriting } from '../../manifests/half-written.ts';
 import { takeSnapshot, Watches, type Snapshot } from '../../manifests/snapshot.ts';
 import { messageOf } from '../../telemetry/errors.ts';
-import type { Logger } from '../../telemetry/log.ts';
 
 const MAX_MIB = 64;
 /** Longer than the step of a file's timestamps, so that a second write always shows. */
@@ -28,7 +27,7 @@ export interface Source<T> {
 }
 
 export interface Following<T> {
-  readonly log: Logger;
+  readonly log: Record<'info' | 'warn' | 'error', (message: string) => void>;
   readonly signal: AbortSignal;
   readonly onChange: (value: T) => void;
 }

@@ -9,6 +9,7 @@ export const RELOAD_REASONS = {
   files: 'the client CA, the revocation list or an error page has changed',
   memory: 'it keeps the memory of certificates that are gone',
   'failed-command': 'a live change failed',
+  template: "a template's files have changed",
   crash: 'it had ended or did not answer',
 } as const;
 

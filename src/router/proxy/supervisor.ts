@@ -3,14 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { SHOW_INFO } from '../../haproxy/commands.ts';
 import { WorkQueue } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
-import type { Logger } from '../../telemetry/log.ts';
 import type { Materials, RouteChanges, ServedRoute } from '../model.ts';
-import type { ProxyView, Reading } from '../observation.ts';
+import { localAddress, type Proxy, type ProxyContext, type ProxyView, type Reading } from '../observation.ts';
+import type { Settlement } from '../verdict.ts';
 import { listenAddresses } from './config/frontends.ts';
 import type { Instance } from './instance.ts';
 import type { Culprit, Site } from './launch.ts';
 import { Ledger, type Stats } from './ledger.ts';
-import { RELOAD_REASONS, type ProxyMetrics, type ReloadReason } from './metrics.ts';
+import { RELOAD_REASONS, type ReloadReason } from './metrics.ts';
 import type { Slot } from './slot.ts';
 import { Succession } from './succession.ts';
 
@@ -28,20 +28,13 @@ const RELOAD_REST = 3;
 /** One runs at a time, so a change that arrives during a reload waits, and goes to the new process. */
 type Job = 'sync' | 'sweep' | 'reload';
 
-export interface ProxyOptions {
+export interface ProxyOptions extends ProxyContext {
   readonly site: Site;
-  readonly materials: Materials;
-  readonly metrics: ProxyMetrics;
-  readonly log: Logger;
-  /** Called with the keys of the routes whose changes HAProxy has taken. */
-  readonly onProgress: (applied: readonly string[]) => void;
-  /** Called when a reload that a change waits for fails. More attempts follow. */
-  readonly onSetback: (error: unknown) => void;
-  /** Must call `update` with the culprits' routes taken out. */
+  /** Must call `accept` with the culprits' routes taken out. */
   readonly onRefused: (culprits: readonly Culprit[]) => void;
 }
 
-export class Supervisor implements ProxyView {
+export class Supervisor implements Proxy {
   readonly routes = new Map<string, ServedRoute>();
   readonly #options: ProxyOptions;
   readonly #ledger = new Ledger();
@@ -88,7 +81,7 @@ export class Supervisor implements ProxyView {
   get httpAddress(): ProxyView['httpAddress'] {
     const { settings, environment } = this.#options.site;
     const [address = ''] = listenAddresses(settings, environment);
-    return { host: address === '0.0.0.0' ? '127.0.0.1' : address === '::' ? '::1' : address, port: settings.httpPort };
+    return localAddress(address, settings.httpPort);
   }
 
   /** Resolves once the routes so far are served. */
@@ -104,7 +97,11 @@ export class Supervisor implements ProxyView {
     this.#finish();
   }
 
-  update(changes: RouteChanges): void {
+  accept({ changes }: Settlement): void {
+    this.#update(changes);
+  }
+
+  #update(changes: RouteChanges): void {
     for (const [key, route] of changes) {
       if (route) this.routes.set(key, route);
       else if (this.routes.delete(key)) this.#ledger.forget(key);
@@ -119,7 +116,6 @@ export class Supervisor implements ProxyView {
     this.#queue.add('sync');
   }
 
-  /** Whether HAProxy may not yet serve the route as desired. */
   isPending(key: string): boolean {
     return this.#changed.has(key) || this.#underWay.has(key) || this.#awaitingReload.has(key);
   }
@@ -231,7 +227,7 @@ export class Supervisor implements ProxyView {
     ];
     const reason = reasons.find(Boolean);
     // Slots have come free meanwhile.
-    if (!reason) this.update(waiting);
+    if (!reason) this.#update(waiting);
     else await this.#replace(instance, reason, grown, signal);
   }
 
@@ -249,7 +245,7 @@ export class Supervisor implements ProxyView {
       .start(old.layout.pools.doubling(grown), responds ? old : undefined, signal)
       .catch((error: unknown) => {
         metrics.reloadFailure.set(1);
-        this.update(this.#changesOf(this.#underWay));
+        this.#update(this.#changesOf(this.#underWay));
         this.#underWay.clear();
         throw error;
       });

@@ -78,7 +78,7 @@ function handlersOf(stats: StatsSettings, options: StatsOptions): ReadonlyMap<st
   const readiness = probe(async () => {
     const address = isReady() ? proxy()?.httpAddress : undefined;
     if (!address) return 'the router is starting or stopping';
-    return (await httpPortAnswers(address, settings.proxyProtocol)) ? undefined : 'the HTTP port does not answer';
+    return (await httpPortAnswers(address, settings.proxyProtocol)) ? proxy()?.fault : 'the HTTP port does not answer';
   });
   return new Map(
     Object.entries({ '/healthz': health, '/healthz/ready': readiness, '/metrics': metrics(stats, options) }),

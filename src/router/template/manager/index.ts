@@ -1,0 +1,1 @@
+export { newHAProxyConfigManager } from './config-manager.ts';
