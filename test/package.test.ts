@@ -1,5 +1,16 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
@@ -66,6 +77,44 @@ test.each([
   const FAIRLEAD_BINARY = path.join(prefix, bin, 'fairlead');
   const output = await run(prefix, [process.execPath, path.join(ROOT, 'scripts/start.js')], { FAIRLEAD_BINARY });
   expect(output).toContain('200 OK: Hello 203.0.113.7');
+  const installed = path.join(prefix, how === 'globally' ? 'lib' : '', 'node_modules/fairlead');
+  expect(readdirSync(path.join(installed, 'dist/types'))).toContain('index.d.ts');
+});
+
+test('a TypeScript project outside the checkout compiles against the library, and runs', async () => {
+  const project = mkdtempSync(path.join(scratch, 'project-'));
+  const write = (name: string, text: string) => writeFileSync(path.join(project, name), text);
+  const strictness = { strict: true, exactOptionalPropertyTypes: true, skipLibCheck: false, types: [] };
+  write('package.json', JSON.stringify({ type: 'module' }));
+  write('tsconfig.json', JSON.stringify({ compilerOptions: { ...strictness, module: 'nodenext', target: 'es2022' } }));
+  write(
+    'template',
+    '{{ define "out.conf" }}{{ (index .State "shop:web").Host }} {{ (index .PeerEndpoints 0).IP }}{{ end }}',
+  );
+  cpSync(path.join(ROOT, 'test/template/library-user.ts'), path.join(project, 'main.ts'));
+  await run(project, ['npm', 'install', '--prefer-offline', '--no-audit', origins['a tarball']]);
+
+  const tsc = [process.execPath, path.join(ROOT, 'node_modules/typescript/bin/tsc')];
+  expect(await run(project, tsc).catch((error) => error.stdout || error)).toBe('');
+  const [callback, result] = (await run(project, [process.execPath, 'main.js'])).split('\n');
+  expect([callback, readFileSync(path.join(project, 'work/out.conf'), 'utf8')]).toEqual([
+    'reloading',
+    'shop.test 10.96.0.7',
+  ]);
+  expect(JSON.parse(result!)).toEqual({
+    constants: ['http', 'https', 'tls', 'reload-error'],
+    reloaded: true,
+    plugin: [false, true],
+    fake: [true, true, true],
+    alias: ['shop.test', 1, []],
+    unit: 'shop-web',
+    cluster: expect.stringContaining('found no cluster'),
+  });
+
+  const resolve = "require.resolve('fairlead/' + require('fairlead/package.json').bin.fairlead)";
+  expect(await run(project, [process.execPath, '-p', resolve])).toMatch(/dist\/fairlead.js\n$/);
+  const script = path.join(project, 'node_modules/fairlead/examples/templates/nginx/reload.sh');
+  expect(statSync(script).mode & 0o100).toBe(0o100);
 });
 
 test('the tarball has the licence notices of the packages in the bundle', async () => {
