@@ -42,6 +42,21 @@ export function setServerWeight(backend: string, server: string, weight: number)
   return { words: ['set', 'server', `${backend}/${server}`, 'weight', String(weight)] };
 }
 
+/** An IPv6 address has no brackets. */
+export function setServerAddress(backend: string, server: string, address: string, port: string): Command {
+  const words = ['set', 'server', `${backend}/${server}`, 'addr', address, 'port', port];
+  return { words, success: /changed from|^no need to change|^nothing changed/ };
+}
+
+/** Gives each server that has no cookie of its own one that is made from the key and its address. */
+export function useDynamicCookies(backend: string, key: string): Command[] {
+  return [
+    { words: ['set', 'dynamic-cookie-key', 'backend', backend, key] },
+    // It warns when two servers have one address.
+    { words: ['enable', 'dynamic-cookie', 'backend', backend], success: /^$|equal cookies/ },
+  ];
+}
+
 /** 0 lifts the limit. */
 export function setServerMaxconn(backend: string, server: string, maxconn: number): Command {
   return { words: ['set', 'maxconn', 'server', `${backend}/${server}`, String(maxconn)] };
