@@ -9,7 +9,19 @@ import { NETWORK } from '../scripts/setup/programs.js';
 import { setUp } from '../scripts/setup/set-up.js';
 import { drawChart } from './chart.js';
 
-const CASES = ['apply', 'scale', 'repair', 'idle', 'foreign', 'edit', 'settle', 'live', 'throughput', 'churn'];
+const CASES = [
+  'apply',
+  'scale',
+  'repair',
+  'idle',
+  'foreign',
+  'edit',
+  'settle',
+  'live',
+  'throughput',
+  'churn',
+  'template',
+];
 const CHART = 'docs/router-speed.svg';
 
 const asked = process.argv.slice(2);

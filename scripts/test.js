@@ -6,7 +6,9 @@ import { ROOT } from './checkout.js';
 import { fail } from './failure.js';
 import { kernelHasVlans, requireNamespaces } from './namespaces.js';
 import { changesSince, ownNetwork } from './own-network.js';
+import { installGo } from './setup/go.js';
 import { installKubernetes } from './setup/kubernetes.js';
+import { installNginx } from './setup/nginx.js';
 import { BASH, GIT, GUEST, NETWORK, OPENSSL } from './setup/programs.js';
 import { setUp } from './setup/set-up.js';
 import { installPrograms } from './setup/system-packages.js';
@@ -36,6 +38,7 @@ async function setUpHosts() {
   await setUp([...NETWORK, BASH, GIT, OPENSSL]);
   requireNamespaces();
   installKubernetes();
+  installNginx();
   if (kernelHasVlans()) return;
   console.log('This kernel has no 802.1Q, so the VLAN tests run in a QEMU guest.');
   await installPrograms(GUEST);
@@ -49,6 +52,7 @@ if (only && !SUITES.includes(only)) fail(`Usage: npm test [-- ${SUITES.join('|')
 
 const usesHosts = only !== 'unit';
 await (usesHosts ? setUpHosts() : setUp([]));
+if (only === 'long') installGo();
 const network = usesHosts ? ownNetwork() : undefined;
 
 const results = new Map();

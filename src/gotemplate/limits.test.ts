@@ -22,6 +22,11 @@ test.each([
   ['output', `${doubled(23)}{{range 99}}{{$s}}{{end}}`, 'the output is longer than 256 MiB'],
   ['text', `{{range 1000000}}${'x'.repeat(1000)}{{end}}`, 'the output is longer than 256 MiB'],
   ['strings', doubled(99), 'the result is longer than 16 MiB'],
+  [
+    'escapes',
+    `{{printf "%1000000s" "" | printf "%x" | printf "%x" | printf "% #x"}}`,
+    'the result is longer than 16 MiB',
+  ],
   ['widths', `{{printf "${'%1000000[1]d'.repeat(1000)}" 1}}`, 'the result is longer than 16 MiB'],
 ])('the limit on %s is a clean error', (_, text, message) => {
   expect(() => render(text)).toThrow(expect.objectContaining({ line: 1, message: expect.stringContaining(message) }));

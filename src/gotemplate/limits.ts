@@ -14,6 +14,17 @@ export function bounded(text: string): string {
   return text;
 }
 
+/** Replaces every match, and stops as soon as the result is too long. `replace` would first collect them all. */
+export function escaped(text: string, pattern: RegExp, escape: (match: string) => string): string {
+  let result = '';
+  let end = 0;
+  for (const { 0: match, index } of text.matchAll(pattern)) {
+    result = bounded(result + text.slice(end, index) + escape(match));
+    end = index + match.length;
+  }
+  return bounded(result + text.slice(end));
+}
+
 /** The depth of a value's parts. */
 export function deeper(depth: number): number {
   if (depth >= MAX_NESTING) throw new Error(`the value has more than ${MAX_NESTING} levels`);

@@ -6,7 +6,7 @@ import { Buffer, isUtf8 } from 'node:buffer';
 
 const STRAY_BASE = 0xdc00;
 const STRAY = /[\udc80-\udcff]/u;
-const STRAY_RUNS = /[\udc80-\udcff]+/gu;
+const STRAY_RUNS = /([\udc80-\udcff]+)/gu;
 const SURROGATE = /[\ud800-\udfff]/;
 
 export const MAX_RUNE = 0x10ffff;
@@ -21,26 +21,25 @@ export const byteLength = (text: string): number =>
 /** The bytes that Go would have. */
 export function toBytes(text: string): Buffer {
   if (!hasStrayBytes(text)) return Buffer.from(text);
-  const bytes = Buffer.alloc(Buffer.byteLength(text));
-  let length = 0;
-  for (const character of text) {
-    if (hasStrayBytes(character)) bytes[length++] = character.charCodeAt(0) - STRAY_BASE;
-    else length += bytes.write(character, length);
-  }
-  return bytes.subarray(0, length);
+  const parts = text.split(STRAY_RUNS);
+  // Latin-1 keeps the low byte of each.
+  return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 === 0 ? 'utf8' : 'latin1')));
 }
 
 export function fromBytes(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
-  const characters = [];
+  let text = '';
+  let start = 0;
   for (let at = 0; at < bytes.length;) {
     const first = bytes.readUint8(at);
-    const sequence = bytes.subarray(at, at + (first < 0xc0 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4));
-    const valid = isUtf8(sequence);
-    characters.push(valid ? sequence.toString() : fromByte(first));
-    at += valid ? sequence.length : 1;
+    const size = first < 0xc0 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    if (first < 0x80 || isUtf8(bytes.subarray(at, at + size))) at += size;
+    else {
+      text += bytes.toString('utf8', start, at) + fromByte(first);
+      start = ++at;
+    }
   }
-  return characters.join('');
+  return text + bytes.toString('utf8', start);
 }
 
 /** Stray bytes that have come together may be a character again. */

@@ -84,29 +84,26 @@ export class Func {
 /** All that a template can reach in a struct. */
 export interface Shape {
   readonly name: string;
-  readonly fields: ReadonlySet<string>;
+  readonly fields: readonly string[];
   readonly methods: ReadonlyMap<string, Func>;
 }
 
 export class Struct {
   readonly shape: Shape;
-  readonly #values: Readonly<Record<string, Value>>;
+  /** In the order of the shape's fields. */
+  readonly values: readonly Value[];
 
-  constructor(shape: Shape, values: Readonly<Record<string, Value>>) {
+  constructor(shape: Shape, values: readonly Value[]) {
     this.shape = shape;
-    this.#values = values;
+    this.values = values;
   }
 
   get typeName(): string {
     return this.shape.name;
   }
 
-  find(name: string): Result {
-    return this.shape.fields.has(name) ? this.#values[name] : undefined;
-  }
-
   field(name: string): Value {
-    const value = this.find(name);
+    const value = this.values[this.shape.fields.indexOf(name)];
     if (value === undefined) throw new Error(`${this.typeName} has no field ${name}`);
     return value;
   }
@@ -125,8 +122,15 @@ export function structType<F extends string>(
   fields: readonly F[],
   methods: Readonly<Record<string, Func>> = {},
 ): { of(values: Readonly<Record<F, Value>>): Struct; readonly nil: Value } {
-  const shape = { name, fields: new Set(fields), methods: new Map(Object.entries(methods)) };
-  return { of: (values) => new Struct(shape, values), nil: new NilPointer(shape) };
+  const shape = { name, fields, methods: new Map(Object.entries(methods)) };
+  return {
+    of: (values) =>
+      new Struct(
+        shape,
+        fields.map((field) => values[field]),
+      ),
+    nil: new NilPointer(shape),
+  };
 }
 
 export const isSlice = (value: Result): value is readonly Value[] => Array.isArray(value);

@@ -16,7 +16,7 @@ export function equals(a: Value, b: Value): boolean {
   const [x, y] = [integerOf(a), integerOf(b)];
   if (x !== undefined && y !== undefined) return x <= y && x >= y;
   if (a instanceof Struct && b instanceof Struct) {
-    if ([...b.shape.fields].some((name) => hasNoEquality(b.field(name)))) throw incomparable(a, b);
+    if (b.values.some(hasNoEquality)) throw incomparable(a, b);
   } else if (typeOf(a) !== typeOf(b)) throw incomparable(a, b);
   return isSame(a, b, 0);
 }
@@ -28,7 +28,7 @@ function isSame(a: Value, b: Value, depth: number): boolean {
   if (a instanceof Float && b instanceof Float) return a.value === b.value;
   if (a instanceof Complex && b instanceof Complex) return a.real === b.real && a.imaginary === b.imaginary;
   if (a instanceof Struct && b instanceof Struct) {
-    return [...a.shape.fields].every((name) => isSame(a.field(name), b.field(name), deeper(depth)));
+    return a.shape.fields.every((name) => isSame(a.field(name), b.field(name), deeper(depth)));
   }
   return equals(a, b);
 }

@@ -16,58 +16,97 @@ export interface Call {
   readonly line: number;
 }
 
-type Checked = (run: Execution, dot: Result) => Value;
+/** An argument in its place in a call. */
+interface Binding {
+  readonly call: Call;
+  readonly index: number;
+  readonly param: Param;
+  /** Undefined for a constant that fits. */
+  readonly evaluate: Expression | undefined;
+  readonly constant: Value;
+}
+
+type Caller = (run: Execution, dot: Result, self?: Struct) => Result;
 
 export function compileConstant({ text, value }: Constant, line: number): Expression {
   return value === undefined ? failing(line, `${text} overflows int`) : () => value;
 }
 
-function check(run: Execution, { name, line }: Call, value: Result, param: Param, index: number): Value {
-  const fitting = asArgument(value, param);
-  return fitting === undefined ? run.fail(line, `calling ${name}: ${wrongType(value, param, index)}`) : fitting;
+function bind(call: Call, argument: Argument, param: Param, index: number): Binding {
+  if (typeof argument === 'function') return { call, index, param, evaluate: argument, constant: null };
+  const value = param === 'int' ? (argument.int ?? argument.value) : argument.value;
+  const fits = value !== undefined && asArgument(value, param) !== undefined;
+  return {
+    call,
+    index,
+    param,
+    evaluate: fits ? undefined : compileConstant(argument, call.line),
+    constant: value ?? null,
+  };
 }
 
-function compileArgument(call: Call, argument: Argument, param: Param, index: number): Checked {
-  if (typeof argument !== 'function') {
-    const value = param === 'int' ? (argument.int ?? argument.value) : argument.value;
-    if (value === undefined) return failing(call.line, `${argument.text} overflows int`);
-    return asArgument(value, param) === undefined ? (run) => check(run, call, value, param, index) : () => value;
-  }
-  if (param === 'any') return (run, dot) => argument(run, dot) ?? null;
-  return (run, dot) => check(run, call, argument(run, dot), param, index);
+function checked(run: Execution, { call, index, param }: Binding, value: Result): Value {
+  const fitting = asArgument(value, param);
+  if (fitting === undefined) run.fail(call.line, `calling ${call.name}: ${wrongType(value, param, index)}`);
+  return fitting;
+}
+
+function valueOf(run: Execution, dot: Result, binding: Binding): Value {
+  return binding.evaluate === undefined ? binding.constant : checked(run, binding, binding.evaluate(run, dot));
 }
 
 const failed = (run: Execution, { name, line }: Call, error: unknown): never =>
   run.fail(line, `calling ${name}: ${messageOf(error)}`, error);
 
-/** `self` is for a method. */
-export function compileCall(func: Func, call: Call): (run: Execution, dot: Result, self?: Struct) => Result {
+/** The caller's `self` is for a method. */
+export function compileCall(func: Func, call: Call, isMethod = false): Caller {
   const problem = wrongCount(func, call.args.length + Number(call.piped));
   if (problem) return failing(call.line, `calling ${call.name}: ${problem}`);
-  const args = call.args.map((argument, index) => compileArgument(call, argument, paramAt(func, index), index));
+  const args = call.args.map((argument, index) => bind(call, argument, paramAt(func, index), index));
   if (func === AND || func === OR) return compileShortCircuit(args, call.piped, func === OR);
-  const last = paramAt(func, args.length);
+  const [first] = args;
+  if (first && args.length <= 3 && !call.piped && !isMethod)
+    return compileShortCall(func, call, first, args[1], args[2]);
+  const last = bind(call, () => undefined, paramAt(func, args.length), args.length);
   return (run, dot, self) => {
     const { piped } = run;
     const values: Value[] = self ? [self] : [];
-    for (const argument of args) values.push(argument(run, dot));
-    if (call.piped) values.push(check(run, call, piped, last, args.length));
+    for (const argument of args) values.push(valueOf(run, dot, argument));
+    if (call.piped) values.push(checked(run, last, piped));
     try {
-      return func.call(...values);
+      const result = func.call(...values);
+      // Without arguments it may be inside a chain of fields, where nil stays nil.
+      return result === null && args.length > 0 ? undefined : result;
     } catch (error) {
       return failed(run, call, error);
     }
   };
 }
 
-function compileShortCircuit(args: readonly Checked[], isPiped: boolean, stopsAt: boolean): Expression {
+/** Most calls are of this kind, and need no array. */
+function compileShortCall(func: Func, call: Call, first: Binding, second?: Binding, third?: Binding): Expression {
+  return (run, dot) => {
+    const a = valueOf(run, dot, first);
+    const b = second === undefined ? null : valueOf(run, dot, second);
+    const c = third === undefined ? null : valueOf(run, dot, third);
+    try {
+      return (
+        (second === undefined ? func.call(a) : third === undefined ? func.call(a, b) : func.call(a, b, c)) ?? undefined
+      );
+    } catch (error) {
+      return failed(run, call, error);
+    }
+  };
+}
+
+function compileShortCircuit(args: readonly Binding[], isPiped: boolean, stopsAt: boolean): Expression {
   return (run, dot) => {
     const { piped } = run;
     let value: Result;
     for (const argument of args) {
-      value = argument(run, dot);
-      if (isTrue(value) === stopsAt) return value;
+      value = valueOf(run, dot, argument);
+      if (isTrue(value) === stopsAt) return value ?? undefined;
     }
-    return isPiped ? piped : value;
+    return isPiped ? piped : (value ?? undefined);
   };
 }

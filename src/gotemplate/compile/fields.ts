@@ -1,4 +1,4 @@
-import { GoMap, NilPointer, Struct, typeOf, type Func, type Result } from '../values.ts';
+import { GoMap, NilPointer, Struct, typeOf, type Func, type Result, type Shape } from '../values.ts';
 import { compileCall, type Call } from './calls.ts';
 import type { Execution } from './execution.ts';
 
@@ -13,15 +13,22 @@ export function compileSelector(call: Call): Selector {
   function callMethod(run: Execution, dot: Result, receiver: Struct): Result {
     const method = receiver.shape.methods.get(name);
     if (!method) return run.fail(line, `${receiver.typeName} has no ${hasArguments ? '' : 'field or '}method ${name}`);
-    const compiled = methods.get(method) ?? compileCall(method, call);
+    const compiled = methods.get(method) ?? compileCall(method, call, true);
     methods.set(method, compiled);
     return compiled(run, dot, receiver);
   }
 
+  // One place in a template nearly always sees one type.
+  let shape: Shape | undefined;
+  let position = -1;
+
   return (run, dot, receiver) => {
     if (receiver instanceof Struct) {
-      const value = hasArguments ? undefined : receiver.find(name);
-      return value === undefined ? callMethod(run, dot, receiver) : value;
+      if (receiver.shape !== shape) {
+        shape = receiver.shape;
+        position = hasArguments ? -1 : shape.fields.indexOf(name);
+      }
+      return position < 0 ? callMethod(run, dot, receiver) : receiver.values[position];
     }
     if (receiver instanceof GoMap) {
       return hasArguments

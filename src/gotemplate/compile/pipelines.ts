@@ -26,10 +26,13 @@ function compileStoring(pipeline: Pipeline, scope: Scope, inParentheses: boolean
   return expression;
 }
 
-/** As in Go, nil comes out of each stage as no value. */
+const isFunctionCall = ({ head, args }: Command): boolean =>
+  head.term.kind === 'function' && head.fields.length === 0 && args.length > 0;
+
+/** As in Go, nil comes out of each stage as no value. A function with arguments sees to that itself. */
 function compileStages({ commands: [head, ...tail] }: Pipeline, scope: Scope): Expression {
   const first = compileCommand(head, scope, false);
-  if (tail.length === 0) return (run, dot) => first(run, dot) ?? undefined;
+  if (tail.length === 0) return isFunctionCall(head) ? first : (run, dot) => first(run, dot) ?? undefined;
   const stages = tail.map((command) => compileCommand(command, scope, true));
   return (run, dot) => {
     let value = first(run, dot);

@@ -31,23 +31,32 @@ export function compileBody(nodes: readonly Node[], bodies: Place['bodies']): Bo
 
 function compileList(nodes: readonly Node[], outer: Place): Statement {
   const place = { ...outer, nesting: outer.nesting + 1 };
-  const statements = place.scope.inner(() => nodes.map((node) => compileNode(node, place)));
-  const [only] = statements;
-  if (only && statements.length === 1) return only;
+  // Text goes with the statement after it, which saves a call.
+  const steps: { readonly text: string; readonly statement: Statement }[] = [];
+  let rest = '';
+  place.scope.inner(() => {
+    for (const node of nodes) {
+      if (node.kind === 'text') rest += node.text;
+      else {
+        steps.push({ text: rest, statement: compileNode(node, place) });
+        rest = '';
+      }
+    }
+  });
   return (run, dot) => {
-    for (const statement of statements) {
+    for (const { text, statement } of steps) {
+      run.pending += text;
       const jump = statement(run, dot);
       if (jump !== undefined) return jump;
     }
+    run.pending += rest;
     return undefined;
   };
 }
 
-function compileNode(node: Node, place: Place): Statement {
+function compileNode(node: Exclude<Node, { kind: 'text' }>, place: Place): Statement {
   const { scope } = place;
   switch (node.kind) {
-    case 'text':
-      return compileText(node.text);
     case 'action':
       return compileAction(node.pipeline, scope);
     case 'if':
@@ -66,13 +75,6 @@ function compileNode(node: Node, place: Place): Statement {
     case 'continue':
       return () => node.kind;
   }
-}
-
-function compileText(text: string): Statement {
-  return (run) => {
-    run.pending += text;
-    return undefined;
-  };
 }
 
 function compileAction(pipeline: Pipeline, scope: Scope): Statement {
@@ -106,6 +108,14 @@ function compileChoice(node: Choice, place: Place): Statement {
     body: compileList(body, place),
   }));
   const otherwise = node.otherwise.length > 0 ? compileList(node.otherwise, place) : undefined;
+  const [only] = branches;
+  if (only && branches.length === 1) {
+    const { test, body } = only;
+    return (run, dot) => {
+      const value = test(run, dot);
+      return isTrue(value) ? body(run, movesDot ? value : dot) : otherwise?.(run, dot);
+    };
+  }
   return (run, dot) => {
     for (const { test, body } of branches) {
       const value = test(run, dot);

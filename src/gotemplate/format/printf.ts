@@ -33,6 +33,7 @@ class Printer {
     for (let percent; (percent = this.#format.indexOf('%', this.#at)) >= 0;) {
       this.#write(this.#format.slice(this.#at, percent));
       this.#at = percent + 1;
+      this.#badIndex = false;
       this.#directive();
     }
     this.#write(this.#format.slice(this.#at));
@@ -48,7 +49,12 @@ class Printer {
   }
 
   #directive(): void {
-    this.#badIndex = false;
+    const next = this.#args[this.#argument];
+    // By far the most common one.
+    if (typeof next === 'string' && this.#accept('sv')) {
+      this.#argument++;
+      return this.#write(next);
+    }
     const flags = this.#flags();
     const width = this.#width();
     const precision = this.#precision();

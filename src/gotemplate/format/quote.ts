@@ -1,3 +1,4 @@
+import { escaped } from '../limits.ts';
 import { hasStrayBytes } from '../utf8.ts';
 
 const PRINTABLE = /[\p{L}\p{M}\p{N}\p{P}\p{S} ]/u;
@@ -10,7 +11,7 @@ export const canBackquote = (text: string): boolean => !/[`\x7f\ufeff\p{Cs}]|[^\
 
 /** As a Go literal between two of `mark`. */
 export function quote(text: string, mark: '"' | "'", asciiOnly: boolean): string {
-  const body = text.replace(/["'\\]|[^ -~]/gu, (character) => {
+  const body = escaped(text, /["'\\]|[^ -~]/gu, (character) => {
     if (character === mark || character === '\\') return `\\${character}`;
     const code = character.codePointAt(0) ?? 0;
     if (isPrintable(character) && (code < 0x80 || !asciiOnly)) return character;

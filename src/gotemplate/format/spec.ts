@@ -25,10 +25,12 @@ export const PLAIN: Spec = {
   precision: undefined,
 };
 
+const PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
+
 /** The width counts characters. */
 export function pad(text: string, { width, minus, zero }: Spec, zeros = zero): string {
   if (width === 0 || text.length >= 2 * width) return text;
-  const missing = Math.max(0, width - Array.from(text).length);
+  const missing = Math.max(0, width - text.length + (text.match(PAIRS)?.length ?? 0));
   return minus ? text + ' '.repeat(missing) : (zeros ? '0' : ' ').repeat(missing) + text;
 }
 

@@ -1,3 +1,4 @@
+import { escaped } from '../limits.ts';
 import { toBytes } from '../utf8.ts';
 import { canBackquote, quote } from './quote.ts';
 import { pad, type Spec } from './spec.ts';
@@ -16,7 +17,7 @@ function quoted(text: string, { sharp, plus }: Spec): string {
 function hexadecimal(text: string, { precision, sharp, space }: Spec): string {
   const digits = toBytes(text).subarray(0, precision).toString('hex');
   const prefix = sharp && digits !== '' ? '0x' : '';
-  return prefix + (space ? digits.replace(/..(?!$)/g, `$& ${prefix}`) : digits);
+  return prefix + (space ? escaped(digits, /..(?!$)/g, (pair) => `${pair} ${prefix}`) : digits);
 }
 
 /** Undefined for a verb that strings do not have. */

@@ -67,5 +67,5 @@ function formatComposite(value: Composite, verb: string, spec: Spec, depth: numb
   if (value instanceof GoMap)
     return list('map[', value.sortedKeys(), (key) => `${part(key)}:${part(value.get(key))}`, ']');
   const named = spec.goSyntax || spec.fieldNames;
-  return list('{', [...value.shape.fields], (name) => (named ? `${name}:` : '') + part(value.field(name)), '}');
+  return list('{', value.shape.fields, (name) => (named ? `${name}:` : '') + part(value.field(name)), '}');
 }

@@ -17,6 +17,9 @@ const KEYWORDS = new Set(['block', 'break', 'continue', 'define', 'else', 'end',
 
 const isLiteral = ({ kind }: Term): boolean => kind === 'constant' || kind === 'nil' || kind === 'dot';
 
+/** V8 keeps one copy of each property name. A Map finds such a string much sooner than a slice of the source. */
+const interned = (text: string): string => Object.keys({ [text]: true })[0] ?? text;
+
 /** Reads up to and including `end`. `owner` is the action that it belongs to. */
 export function parsePipeline(context: Context, owner: string, end: '}}' | ')' = '}}'): Pipeline {
   const tokens: Tokens = context.tokens;
@@ -83,7 +86,7 @@ function parseTerm(context: Context, token: Token): Term {
       if (!context.variables.includes(text)) tokens.fail(token, `undefined variable ${text}`);
       return { kind: 'variable', name: text };
     case 'string':
-      return { kind: 'constant', text, value: parseString(text) ?? malformed() };
+      return { kind: 'constant', text, value: interned(parseString(text) ?? malformed()) };
     case 'number':
       return parseNumber(text) ?? malformed();
     case 'character': {
