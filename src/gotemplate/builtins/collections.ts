@@ -29,10 +29,9 @@ function elementOf(item: Value, key: Value): Value {
   return new Byte(bytes.readUint8(position(key, bytes.length - 1)));
 }
 
-export function index(item: Value, key?: Value, ...more: Value[]): Value {
+export function index(item: Value, ...keys: Value[]): Value {
   if (item === null) throw new Error('cannot index nil');
-  if (key === undefined) return item;
-  return more.length === 0 ? elementOf(item, key) : more.reduce(elementOf, elementOf(item, key));
+  return keys.reduce<Value>(elementOf, item);
 }
 
 function boundsOf(indexes: readonly Value[], size: number, capacity: number): [number, number, number] {

@@ -9,6 +9,7 @@ import { escapeHtml, escapeJs, escapeQuery } from './escape.ts';
 /** The compiler evaluates these two itself, so that they stop at the argument that decides. */
 export const AND = func(['any'], (first) => first, 'any');
 export const OR = func(['any'], (first) => first, 'any');
+export const INDEX = func(['any'], index, 'any');
 
 function call(callee: Value, ...args: Value[]): Value {
   if (!(callee instanceof Func)) throw new Error(`${typeOf(callee)} is not a function`);
@@ -37,7 +38,7 @@ export const BUILTINS: ReadonlyMap<string, Func> = new Map(
     gt: func(['any', 'any'], (a, b) => !isAtMost(a, b)),
     ge: func(['any', 'any'], (a, b) => !isLess(a, b)),
     len: func(['any'], length),
-    index: func(['any'], index, 'any'),
+    index: INDEX,
     slice: func(['any'], slice, 'any'),
     print: func([], print, 'any'),
     println: func([], println, 'any'),

@@ -1,8 +1,8 @@
-import { AND, OR } from '../builtins/index.ts';
+import { AND, INDEX, OR } from '../builtins/index.ts';
 import { messageOf } from '../error.ts';
 import { asArgument, paramAt, wrongCount, wrongType } from '../func.ts';
 import type { Constant } from '../syntax/tree.ts';
-import { isTrue, type Func, type Param, type Result, type Struct, type Value } from '../values.ts';
+import { GoMap, isTrue, typeOf, type Func, type Param, type Result, type Struct, type Value } from '../values.ts';
 import { failing, type Execution, type Expression } from './execution.ts';
 
 /** A constant takes its type from the parameter, so it is kept as it was written. */
@@ -64,9 +64,11 @@ export function compileCall(func: Func, call: Call, isMethod = false): Caller {
   if (problem) return failing(call.line, `calling ${call.name}: ${problem}`);
   const args = call.args.map((argument, index) => bind(call, argument, paramAt(func, index), index));
   if (func === AND || func === OR) return compileShortCircuit(args, call.piped, func === OR);
-  const [first] = args;
-  if (first && args.length <= 3 && !call.piped && !isMethod)
-    return compileShortCall(func, call, first, args[1], args[2]);
+  const [first, second, third] = args;
+  if (first && args.length <= 3 && !call.piped && !isMethod) {
+    const isLookup = func === INDEX && typeof second?.constant === 'string' && !third;
+    return isLookup ? compileLookup(call, first, second.constant) : compileShortCall(func, call, first, second, third);
+  }
   const last = bind(call, () => undefined, paramAt(func, args.length), args.length);
   return (run, dot, self) => {
     const { piped } = run;
@@ -96,6 +98,15 @@ function compileShortCall(func: Func, call: Call, first: Binding, second?: Bindi
     } catch (error) {
       return failed(run, call, error);
     }
+  };
+}
+
+/** `index X "key"`, the most common call of all. */
+function compileLookup(call: Call, first: Binding, key: string): Expression {
+  return (run, dot) => {
+    const item = valueOf(run, dot, first);
+    if (item instanceof GoMap) return item.get(key) ?? undefined;
+    return run.fail(call.line, `calling ${call.name}: cannot index ${typeOf(item)} with a string`);
   };
 }
 

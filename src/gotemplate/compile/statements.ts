@@ -17,6 +17,13 @@ interface Place {
   readonly nesting: number;
 }
 
+/** A statement with the text before it. A chain is quicker than an array until V8 has optimized the loop. */
+interface Step {
+  readonly text: string;
+  readonly statement: Statement;
+  readonly next: Step | undefined;
+}
+
 export function compileBody(nodes: readonly Node[], bodies: Place['bodies']): Body {
   const scope = new Scope();
   const list = compileList(nodes, { bodies, scope, nesting: 0 });
@@ -31,25 +38,28 @@ export function compileBody(nodes: readonly Node[], bodies: Place['bodies']): Bo
 
 function compileList(nodes: readonly Node[], outer: Place): Statement {
   const place = { ...outer, nesting: outer.nesting + 1 };
-  // Text goes with the statement after it, which saves a call.
-  const steps: { readonly text: string; readonly statement: Statement }[] = [];
-  let rest = '';
+  const steps: Omit<Step, 'next'>[] = [];
+  let text = '';
   place.scope.inner(() => {
     for (const node of nodes) {
-      if (node.kind === 'text') rest += node.text;
+      if (node.kind === 'text') text += node.text;
       else {
-        steps.push({ text: rest, statement: compileNode(node, place) });
-        rest = '';
+        steps.push({ text, statement: compileNode(node, place) });
+        text = '';
       }
     }
   });
+  const first = steps.reduceRight<Step | undefined>(
+    (next, { text, statement }) => ({ text, statement, next }),
+    undefined,
+  );
   return (run, dot) => {
-    for (const { text, statement } of steps) {
-      run.pending += text;
-      const jump = statement(run, dot);
+    for (let step = first; step !== undefined; step = step.next) {
+      run.pending += step.text;
+      const jump = step.statement(run, dot);
       if (jump !== undefined) return jump;
     }
-    run.pending += rest;
+    run.pending += text;
     return undefined;
   };
 }
