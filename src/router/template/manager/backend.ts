@@ -45,16 +45,21 @@ export class Backend {
     await socket.run(retirements);
     const { name: backend, declaration } = this.origin;
     // A declared server stays, since it could not be added again with all that it has.
-    const names = [...servers].flatMap(([name, { retired }]) => (retired && !declaration.servers.has(name) ? name : []));
+    const names = [...servers].flatMap(([name, { retired }]) =>
+      retired && !declaration.servers.has(name) ? name : [],
+    );
     const commands = names.map((name) => deleteServer(backend, name));
     const replies = await socket.send(commands);
-    const deleted = new Set(names.filter((_, index) => commands[index] && succeeded(commands[index], replies[index] ?? '')));
+    const deleted = new Set(
+      names.filter((_, index) => commands[index] && succeeded(commands[index], replies[index] ?? '')),
+    );
     this.#servers = new Map([...servers].filter(([name]) => !deleted.has(name)));
   }
 
   #nextId(): number {
     const { servers } = this.origin.declaration;
-    this.#lastId ??= [...servers.values()].reduce((most, options) => Math.max(most, Number(options.get('id') ?? 0)), 0) + servers.size;
+    this.#lastId ??=
+      [...servers.values()].reduce((most, options) => Math.max(most, Number(options.get('id') ?? 0)), 0) + servers.size;
     return ++this.#lastId;
   }
 }

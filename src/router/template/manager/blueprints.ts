@@ -11,7 +11,8 @@ const POOL_SIZE_ANNOTATION = 'router.openshift.io/pool-size';
 const REWRITE_ANNOTATION = 'haproxy.router.openshift.io/rewrite-target';
 const MAX_POOL_SIZE = 10_000;
 /** What tools write on each object for themselves, so that no two routes would have the same annotations. */
-const BOOKKEEPING = /^(?:(?:kubectl\.kubernetes\.io|meta\.helm\.sh|argocd\.argoproj\.io)\/|openshift\.io\/host\.generated$)/;
+const BOOKKEEPING =
+  /^(?:(?:kubectl\.kubernetes\.io|meta\.helm\.sh|argocd\.argoproj\.io)\/|openshift\.io\/host\.generated$)/;
 
 export const BUILT_IN_BLUEPRINTS: readonly Route[] = ['http', 'edge', 'passthrough'].map((kind) => ({
   metadata: { name: `_blueprint-${kind}-route` },
@@ -21,14 +22,21 @@ export const BUILT_IN_BLUEPRINTS: readonly Route[] = ['http', 'edge', 'passthrou
 /** Its pool goes into the configuration unchecked, so it has to pass as a route does. It throws if it does not. */
 export function checkedBlueprint({ metadata: { name, labels, annotations }, spec }: Route): Route {
   if (spec.tls?.termination === 'reencrypt' && !spec.tls.destinationCACertificate?.trim()) {
-    throw new Error("it re-encrypts with no destinationCACertificate, and a spare backend cannot know its Service's name");
+    throw new Error(
+      "it re-encrypts with no destinationCACertificate, and a spare backend cannot know its Service's name",
+    );
   }
   const ignore = (): void => undefined;
   const [state, log] = [new TemplateState(), { info: ignore, warn: ignore, error: ignore }];
   const router = new TemplateRouter({ state, log, dialect: 'current', allowWildcardRoutes: false });
   const trial = {
     metadata: { name, labels, annotations },
-    spec: { ...spec, host: 'blueprint.invalid', wildcardPolicy: 'None', to: { ...spec.to, name: spec.to.name || 'none' } },
+    spec: {
+      ...spec,
+      host: 'blueprint.invalid',
+      wildcardPolicy: 'None',
+      to: { ...spec.to, name: spec.to.name || 'none' },
+    },
   };
   router.addRoute(trial);
   const [placed] = state.routes.values();
@@ -40,7 +48,9 @@ export function poolSizeOf({ metadata }: Route, warn: (what: string) => void): n
   const text = metadata.annotations?.[POOL_SIZE_ANNOTATION];
   if (text === undefined) return undefined;
   if (/^\d+$/.test(text) && Number(text) <= MAX_POOL_SIZE) return Number(text);
-  warn(`has the annotation ${POOL_SIZE_ANNOTATION}, which is ignored: it must be a whole number from 0 to ${MAX_POOL_SIZE}`);
+  warn(
+    `has the annotation ${POOL_SIZE_ANNOTATION}, which is ignored: it must be a whole number from 0 to ${MAX_POOL_SIZE}`,
+  );
   return undefined;
 }
 
@@ -54,7 +64,8 @@ export function poolOf({ metadata, spec }: Route, size: number): Route[] {
 /** All of a route that a template can make its backend depend on, apart from its names and its servers. */
 function backendInputsOf(alias: ServiceAliasConfig): unknown[] {
   const { annotations, certificates, host } = alias;
-  const counts = (key: string): boolean => key !== POOL_SIZE_ANNOTATION && key !== EXACT_PATH_ANNOTATION && !BOOKKEEPING.test(key);
+  const counts = (key: string): boolean =>
+    key !== POOL_SIZE_ANNOTATION && key !== EXACT_PATH_ANNOTATION && !BOOKKEEPING.test(key);
   const pems = [ownCertificateOf(alias), certificates[`${host}_ca`], certificates[`${host}_pod`]];
   return [
     alias.tlsTermination,

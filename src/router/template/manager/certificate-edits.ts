@@ -14,17 +14,27 @@ export interface CertificateStore {
 
 function shownBy(alias: ServiceAliasConfig | undefined): { name: string; pem: string } | undefined {
   const own = alias && ownCertificateOf(alias);
-  return own && { name: certificateHostName(alias.host, alias.isWildcard), pem: `${own.privateKey.trimEnd()}\n${own.contents}` };
+  return (
+    own && {
+      name: certificateHostName(alias.host, alias.isWildcard),
+      pem: `${own.privateKey.trimEnd()}\n${own.contents}`,
+    }
+  );
 }
 
 /** Only a blueprint's certificate comes live. Its pool shares it, so its line has no `alpn`, and no other line changes. */
-export function planCertificate({ list, folder, served }: CertificateStore, id: string, alias: ServiceAliasConfig | undefined): Command[] {
+export function planCertificate(
+  { list, folder, served }: CertificateStore,
+  id: string,
+  alias: ServiceAliasConfig | undefined,
+): Command[] {
   const [old, now] = [shownBy(served.get(id)?.alias), shownBy(alias)];
   if (old?.name === now?.name && old?.pem === now?.pem) return [];
   if (old || !now) throw new Error('its certificate has to go');
   if (!list) throw new Error('HAProxy has not loaded cert_config.map');
   for (const [other, each] of served) {
-    if (shownBy(each.alias)?.name === now.name) throw new Error(`the route ${other} has a certificate for its host too`);
+    if (shownBy(each.alias)?.name === now.name)
+      throw new Error(`the route ${other} has a certificate for its host too`);
   }
   const file = pemFile(folder, id);
   return [...addStored('cert', file, now.pem), addListEntry(list, `${file} ${now.name}`)];

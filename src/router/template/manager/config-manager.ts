@@ -2,7 +2,15 @@
 import path from 'node:path';
 import { messageOf } from '../../../telemetry/errors.ts';
 import { aliasOfRoute } from '../alias.ts';
-import type { ConfigManager, ConfigManagerOptions, Endpoint, Route, RouterEventType, RouterInterface, ServiceAliasConfig } from '../types.ts';
+import type {
+  ConfigManager,
+  ConfigManagerOptions,
+  Endpoint,
+  Route,
+  RouterEventType,
+  RouterInterface,
+  ServiceAliasConfig,
+} from '../types.ts';
 import { BUILT_IN_BLUEPRINTS, checkedBlueprint, poolOf, poolSizeOf } from './blueprints.ts';
 import { SPARE_SERVER_NAME } from './declarations.ts';
 import { LiveProcess } from './live-process.ts';
@@ -39,7 +47,8 @@ class HAProxyConfigManager implements ConfigManager {
   }
 
   addBlueprint(route: Route): void {
-    const warn = (what: string): void => this.#options.log?.warn(`the blueprint ${JSON.stringify(route.metadata.name)} ${what}`);
+    const warn = (what: string): void =>
+      this.#options.log?.warn(`the blueprint ${JSON.stringify(route.metadata.name)} ${what}`);
     let pool: Route[] = [];
     try {
       pool = poolOf(checkedBlueprint(route), poolSizeOf(route, warn) ?? this.#poolSize);
@@ -68,7 +77,12 @@ class HAProxyConfigManager implements ConfigManager {
     await this.#changing().setRoute(id, undefined);
   }
 
-  async replaceRouteEndpoints(id: string, old: readonly Endpoint[], endpoints: readonly Endpoint[], weight: number): Promise<void> {
+  async replaceRouteEndpoints(
+    id: string,
+    old: readonly Endpoint[],
+    endpoints: readonly Endpoint[],
+    weight: number,
+  ): Promise<void> {
     await this.#changing().replaceEndpoints(id, { old, endpoints, weight }, (service) => this.#endpointsOf(service));
   }
 

@@ -4,7 +4,8 @@ export const SPARE_SERVER_NAME = '_dynamic-pod';
 
 const WORD = /#.*|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\#])+/g;
 const QUOTING = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/g;
-const SECTION = /^(?:global|defaults|frontend|backend|listen|peers|resolvers|userlist|cache|ring|mailers|program|http-errors|log-forward|fcgi-app|crt-store)$/;
+const SECTION =
+  /^(?:global|defaults|frontend|backend|listen|peers|resolvers|userlist|cache|ring|mailers|program|http-errors|log-forward|fcgi-app|crt-store)$/;
 
 /** A server's options, each with its argument or `''`. */
 export type Options = ReadonlyMap<string, string>;
@@ -19,11 +20,18 @@ export interface Declaration {
 }
 
 /** The options that have no argument. All others have one. */
-const SWITCH = /^(?:(?:no|force|send-proxy)(?:-.*)?|ssl|ssl-reuse|tls-tickets|check|check-(?:ssl|send-proxy|via-socks4|reuse-pool)|agent-check|backup|disabled|enabled|stick|non-stick|tfo|allow-0rtt|sni-auto)$/;
+const SWITCH =
+  /^(?:(?:no|force|send-proxy)(?:-.*)?|ssl|ssl-reuse|tls-tickets|check|check-(?:ssl|send-proxy|via-socks4|reuse-pool)|agent-check|backup|disabled|enabled|stick|non-stick|tfo|allow-0rtt|sni-auto)$/;
 
 function wordsOf(line: string): string[] {
   const words = (line.match(WORD) ?? []).filter((word) => !word.startsWith('#'));
-  return words.map((word) => word.replace(QUOTING, (_, single?: string, double?: string, escaped?: string) => single ?? double?.replace(/\\(.)/g, '$1') ?? escaped ?? ''));
+  return words.map((word) =>
+    word.replace(
+      QUOTING,
+      (_, single?: string, double?: string, escaped?: string) =>
+        single ?? double?.replace(/\\(.)/g, '$1') ?? escaped ?? '',
+    ),
+  );
 }
 
 function withOptions(base: Options, words: readonly string[]): Options {
@@ -54,12 +62,17 @@ function numbersIn(range: string): number[] {
 export function readDeclarations(config: string): Map<string, Declaration> {
   const [backends, defaults] = [new Map<string, Declaration>(), new Map<string, Declaration>()];
   let latest: Declaration | undefined;
-  let section = { cookie: undefined as Declaration['cookie'], defaults: new Map() as Options, servers: new Map<string, Options>() };
+  let section = {
+    cookie: undefined as Declaration['cookie'],
+    defaults: new Map() as Options,
+    servers: new Map<string, Options>(),
+  };
   for (const line of config.split('\n')) {
     const keyword = /\S+/.exec(line)?.[0] ?? '';
     if (SECTION.test(keyword)) {
       const words = wordsOf(line);
-      const parent = words.at(-2) === 'from' ? defaults.get(words.at(-1) ?? '') : keyword === 'defaults' ? undefined : latest;
+      const parent =
+        words.at(-2) === 'from' ? defaults.get(words.at(-1) ?? '') : keyword === 'defaults' ? undefined : latest;
       section = { cookie: parent?.cookie, defaults: parent?.defaults ?? new Map(), servers: new Map() };
       if (keyword === 'backend') backends.set(words[1] ?? '', section);
       if (keyword === 'defaults') defaults.set(words[1] ?? '', (latest = section));
@@ -70,7 +83,8 @@ export function readDeclarations(config: string): Map<string, Declaration> {
       section.servers.set(name, withOptions(section.defaults, rest));
     } else if (keyword === 'server-template') {
       const [, prefix = '', range = '', , ...rest] = wordsOf(line);
-      for (const number of numbersIn(range)) section.servers.set(`${prefix}${number}`, withOptions(section.defaults, rest));
+      for (const number of numbersIn(range))
+        section.servers.set(`${prefix}${number}`, withOptions(section.defaults, rest));
     }
   }
   return backends;

@@ -56,7 +56,9 @@ export class LiveProcess {
       const before = this.#served.get(id);
       const after = alias && { alias, members: membersOf(alias), home: await this.#homeFor(found, id, alias) };
       const [from, to] = [before && backendOf(found, before), after && backendOf(found, after)];
-      const [origin, goal] = [before, after].map((each): Destination | undefined => each && { alias: each.alias, backend: backendOf(found, each).origin.name });
+      const [origin, goal] = [before, after].map(
+        (each): Destination | undefined => each && { alias: each.alias, backend: backendOf(found, each).origin.name },
+      );
       const store = { list: found.certificateList, folder: this.#site.certsFolder, served: this.#served };
       const certificate: Command[] = planCertificate(store, id, alias);
       const maps = found.maps.plan(id, origin, goal);
@@ -77,7 +79,11 @@ export class LiveProcess {
     });
   }
 
-  replaceEndpoints(id: string, change: EndpointChange, endpointsOf: (service: string) => readonly Endpoint[]): Promise<void> {
+  replaceEndpoints(
+    id: string,
+    change: EndpointChange,
+    endpointsOf: (service: string) => readonly Endpoint[],
+  ): Promise<void> {
     return this.#connected(async (found) => {
       const served = this.#served.get(id);
       if (!served) throw new Error('HAProxy does not have the route');
@@ -87,7 +93,8 @@ export class LiveProcess {
       const service =
         served.members.find(({ endpoint }) => named.has(endpoint.id))?.service ??
         services.find((each) => services.length === 1 || endpointsOf(each).some((endpoint) => named.has(endpoint.id)));
-      if (service === undefined && endpoints.length > 0) throw new Error('none of its Services has those endpoints any more');
+      if (service === undefined && endpoints.length > 0)
+        throw new Error('none of its Services has those endpoints any more');
       const others = served.members.filter(({ endpoint }) => !named.has(endpoint.id));
       const members = others.concat(endpoints.map((endpoint) => ({ endpoint, service: service ?? '', weight })));
       const backend = backendOf(found, served);
@@ -108,7 +115,11 @@ export class LiveProcess {
     const own = [this.#served.get(id)?.home ?? id, id].find(fitting);
     if (own) return own;
     for (const slot of this.#freeSlots) if (await fitting(slot)?.isQuiet(this.#socket)) return slot;
-    throw new Error([...backends.keys()].some((slot) => slot.startsWith(BLUEPRINT_POOL_NAMESPACE) && fitting(slot)) ? 'its pool has no free slot' : 'no blueprint fits it');
+    throw new Error(
+      [...backends.keys()].some((slot) => slot.startsWith(BLUEPRINT_POOL_NAMESPACE) && fitting(slot))
+        ? 'its pool has no free slot'
+        : 'no blueprint fits it',
+    );
   }
 
   /** A change that fails once it has begun leaves the process in doubt, and no other follows it. */

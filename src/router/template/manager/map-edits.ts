@@ -35,7 +35,8 @@ export function planMap({ name, version, entries }: LoadedMap, id: string, entry
   let needsRewrite = false;
   for (const [otherId, other] of entries) {
     if (otherId === id) continue;
-    if (other.key === entry?.key && other.value !== entry.value) throw new Error(`the route ${otherId} still has its host and path`);
+    if (other.key === entry?.key && other.value !== entry.value)
+      throw new Error(`the route ${otherId} still has its host and path`);
     // `set map` and `del map` take every entry with the key, and `add map` appends.
     needsRewrite ||= other.key === old?.key || other.key === entry?.key;
     needsRewrite ||= entry !== undefined && entry.key !== old?.key && byRank(entry, other) < 0 && overlap(entry, other);

@@ -20,7 +20,12 @@ export interface MapsPlan {
 }
 
 /** A template that has not loaded these finds its backends in some other way. */
-const NEEDED = { '': 'os_http_be.map', edge: 'os_edge_reencrypt_be.map', reencrypt: 'os_edge_reencrypt_be.map', passthrough: 'os_tcp_be.map' };
+const NEEDED = {
+  '': 'os_http_be.map',
+  edge: 'os_edge_reencrypt_be.map',
+  reencrypt: 'os_edge_reencrypt_be.map',
+  passthrough: 'os_tcp_be.map',
+};
 
 interface RouteMap extends ListedMap {
   readonly file: string;
@@ -36,7 +41,11 @@ export class RouteMaps {
   readonly #maps: RouteMap[];
 
   /** `loaded` has each map's text. */
-  constructor(loaded: ReadonlyMap<ListedMap, string>, aliases: ReadonlyMap<string, ServiceAliasConfig>, dialect: Dialect) {
+  constructor(
+    loaded: ReadonlyMap<ListedMap, string>,
+    aliases: ReadonlyMap<string, ServiceAliasConfig>,
+    dialect: Dialect,
+  ) {
     this.#dialect = dialect;
     this.#maps = ROUTE_MAPS.flatMap((file) =>
       [...loaded].flatMap(([listed, text]) => {
@@ -46,9 +55,16 @@ export class RouteMaps {
           const entry = this.#entryOf(file, id, { alias, backend: `${backendPrefixOf(alias.tlsTermination)}:${id}` });
           if (entry) entries.set(id, entry);
         }
-        const written = new Set(text.match(/[^\s#].*|#.*/g)?.flatMap((line) => (line.startsWith('#') ? [] : line.trim().replace(/\s+/, ' '))));
+        const written = new Set(
+          text.match(/[^\s#].*|#.*/g)?.flatMap((line) => (line.startsWith('#') ? [] : line.trim().replace(/\s+/, ' '))),
+        );
         const expected = new Set(Array.from(entries.values(), ({ key, value }) => `${key} ${value}`));
-        return { ...listed, file, entries, isUsual: written.size === expected.size && [...written].every((line) => expected.has(line)) };
+        return {
+          ...listed,
+          file,
+          entries,
+          isUsual: written.size === expected.size && [...written].every((line) => expected.has(line)),
+        };
       }),
     );
   }
@@ -57,7 +73,8 @@ export class RouteMaps {
   plan(id: string, before: Destination | undefined, after: Destination | undefined): MapsPlan {
     for (const each of [before, after]) {
       const needed = each && NEEDED[each.alias.tlsTermination];
-      if (needed && !this.#maps.some(({ file }) => file === needed)) throw new Error(`HAProxy has not loaded ${needed}`);
+      if (needed && !this.#maps.some(({ file }) => file === needed))
+        throw new Error(`HAProxy has not loaded ${needed}`);
     }
     const plans = this.#maps.map((map) => {
       const entry = after && this.#entryOf(map.file, id, after);
@@ -82,6 +99,13 @@ export class RouteMaps {
   #entryOf(file: string, id: string, { alias, backend }: Destination): Entry | undefined {
     const { host, isWildcard, tlsTermination } = alias;
     const [entry] = mapEntries(file, id, alias, this.#dialect);
-    return entry && { ...entry, host, isWildcard, value: entry.value === `${backendPrefixOf(tlsTermination)}:${id}` ? backend : entry.value };
+    return (
+      entry && {
+        ...entry,
+        host,
+        isWildcard,
+        value: entry.value === `${backendPrefixOf(tlsTermination)}:${id}` ? backend : entry.value,
+      }
+    );
   }
 }

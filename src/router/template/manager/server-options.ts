@@ -10,7 +10,20 @@ const PERSONAL = ['weight', 'cookie', 'id', 'disabled', 'enabled'];
 /** These decide which peer is trusted, and what it is sent. */
 const PROTOCOL = /^(?:ssl|verify|ca-file|verifyhost|sni|crt|proto|send-proxy.*)$/;
 /** What OpenShift's templates write on a server's line. */
-const USUAL = [...PERSONAL, 'check', 'inter', 'maxconn', 'ssl', 'verify', 'ca-file', 'verifyhost', 'sni', 'check-sni', 'alpn', 'proto'];
+const USUAL = [
+  ...PERSONAL,
+  'check',
+  'inter',
+  'maxconn',
+  'ssl',
+  'verify',
+  'ca-file',
+  'verifyhost',
+  'sni',
+  'check-sni',
+  'alpn',
+  'proto',
+];
 
 /** An endpoint in a route. */
 export interface Member {
@@ -46,13 +59,18 @@ export function habitsOf(declarations: readonly Declaration[], branch: number): 
   const written = declarations.flatMap(({ servers, defaults }) =>
     [...servers.values()].flatMap((options) => [...options.keys()].filter((name) => !defaults.has(name))),
   );
-  return { branch, givesCookies: written.includes('cookie'), hasOwnOptions: written.some((name) => !USUAL.includes(name)) };
+  return {
+    branch,
+    givesCookies: written.includes('cookie'),
+    hasOwnOptions: written.some((name) => !USUAL.includes(name)),
+  };
 }
 
 /** The options of a declared server that the template had no reason to treat differently. */
 function siblingOf({ alias, declaration }: Origin, { endpoint, service }: Member): Options | undefined {
   const sibling = alias.endpointTable[service]?.find(
-    ({ id, appProtocol = '', noHealthCheck }) => !noHealthCheck && appProtocol === (endpoint.appProtocol ?? '') && declaration.servers.has(id),
+    ({ id, appProtocol = '', noHealthCheck }) =>
+      !noHealthCheck && appProtocol === (endpoint.appProtocol ?? '') && declaration.servers.has(id),
   );
   return sibling && declaration.servers.get(sibling.id);
 }
@@ -65,15 +83,21 @@ function sharedOptions(origin: Origin, member: Member, fallback: Options): Map<s
   const unknown = (what: string): Error => new Error(`no server like ${member.endpoint.id} shows ${what}`);
   if (habits.hasOwnOptions) throw unknown("the template's own options");
   if (member.endpoint.appProtocol?.endsWith('h2c') || fallback.has('proto')) throw unknown('which protocol it speaks');
-  if (alias.tlsTermination === 'reencrypt' && (alias.verifyServiceHostname || !fallback.has('ssl'))) throw unknown('how it is verified');
+  if (alias.tlsTermination === 'reencrypt' && (alias.verifyServiceHostname || !fallback.has('ssl')))
+    throw unknown('how it is verified');
   const { podConnections } = readAnnotations('Route', alias.annotations, []);
-  return new Map([...(podConnections ? [['maxconn', String(podConnections)] as const] : []), ...without(fallback, PERSONAL)]);
+  return new Map([
+    ...(podConnections ? [['maxconn', String(podConnections)] as const] : []),
+    ...without(fallback, PERSONAL),
+  ]);
 }
 
 /** For a spare server that takes an endpoint. It throws unless the spare speaks to it as a declared server would. */
 export function spareOptions(origin: Origin, member: Member, spare: Options): Options {
   const wanted = sharedOptions(origin, member, spare);
-  const odd = [...wanted.keys(), ...spare.keys()].find((name) => PROTOCOL.test(name) && wanted.get(name) !== spare.get(name));
+  const odd = [...wanted.keys(), ...spare.keys()].find(
+    (name) => PROTOCOL.test(name) && wanted.get(name) !== spare.get(name),
+  );
   if (odd) throw new Error(`its spare servers differ from the others in the option ${odd}`);
   return wanted;
 }
@@ -88,7 +112,8 @@ export function liveOptions(origin: Origin, member: Member, checked: boolean): O
   }
   const isDynamic = declaration.cookie?.includes('dynamic');
   if (declaration.cookie && (isDynamic ? habits.givesCookies && isFull : true)) {
-    if (!isFull) throw new Error('before HAProxy 3.0, a server that is added live has a cookie only if the cookie is dynamic');
+    if (!isFull)
+      throw new Error('before HAProxy 3.0, a server that is added live has a cookie only if the cookie is dynamic');
     options.set('cookie', member.endpoint.idHash);
   }
   if (checked && !options.has('check')) {

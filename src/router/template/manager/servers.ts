@@ -84,14 +84,20 @@ class Planner {
   useSpare(member: Member, busy: Wanted['busy']): void {
     const { name: backend, declaration } = this.#origin;
     const spares = [...declaration.servers].filter(([name]) => isSpare(name));
-    const free = spares.find(([name]) => !this.servers.has(name)) ?? spares.find(([name]) => this.servers.get(name)?.retired && !busy.has(name));
+    const free =
+      spares.find(([name]) => !this.servers.has(name)) ??
+      spares.find(([name]) => this.servers.get(name)?.retired && !busy.has(name));
     if (!free) throw new Error('its backend has no spare server left');
     const [name, declared] = free;
     const maxconn = spareOptions(this.#origin, member, declared).get('maxconn');
     const { ip, port } = member.endpoint;
     this.placing.push(setServerAddress(backend, name, ip.replace(/[[\]]/g, ''), port));
     if (maxconn) this.placing.push(setServerMaxconn(backend, name, Number(maxconn)));
-    this.keep(name, { target: targetOf(member), weight: -1, checked: declared.has('check'), retired: true }, member.weight);
+    this.keep(
+      name,
+      { target: targetOf(member), weight: -1, checked: declared.has('check'), retired: true },
+      member.weight,
+    );
   }
 
   add(name: string, member: Member, checked: boolean, id: number): void {
@@ -99,7 +105,14 @@ class Planner {
     const { endpoint, weight } = member;
     if (this.servers.has(name)) throw new Error(`the server ${name} has changed its address or its protocol`);
     const options = liveOptions(this.#origin, member, checked);
-    const words = [`${endpoint.ip}:${endpoint.port}`, 'id', String(id), 'weight', String(weight), ...[...options].flat().filter(Boolean)];
+    const words = [
+      `${endpoint.ip}:${endpoint.port}`,
+      'id',
+      String(id),
+      'weight',
+      String(weight),
+      ...[...options].flat().filter(Boolean),
+    ];
     this.placing.push(addServer(backend, name, words));
     this.keep(name, { target: targetOf(member), weight, checked: options.has('check'), retired: true }, weight);
     if (options.has('check')) this.opening.push(enableHealthCheck(backend, name));
@@ -112,7 +125,8 @@ export function planServers(origin: Origin, servers: Servers, wanted: Wanted, ne
   const plan = new Planner(origin, servers);
   const hasSpares = [...declaration.servers.keys()].some(isSpare);
   // Templates check a pod once it has company, unless they check none.
-  const neverChecks = alias.activeEndpoints > 1 && ![...declaration.servers.values()].some((options) => options.has('check'));
+  const neverChecks =
+    alias.activeEndpoints > 1 && ![...declaration.servers.values()].some((options) => options.has('check'));
   const needsChecks = !neverChecks && wanted.members.filter(({ weight }) => weight > 0).length > 1;
   // A checked twin comes after the server that it stands in for.
   const names = new Map(Array.from(servers, ([name, { target }]) => [target, name]));
@@ -145,7 +159,8 @@ export function planServers(origin: Origin, servers: Servers, wanted: Wanted, ne
     return [setServerState(backend, name, 'drain'), setServerState(backend, name, 'maint')];
   });
   // This gives a cookie to each server that has none of its own.
-  const usesKey = plan.opening.length > 0 && declaration.cookie && (hasSpares || declaration.cookie.includes('dynamic'));
+  const usesKey =
+    plan.opening.length > 0 && declaration.cookie && (hasSpares || declaration.cookie.includes('dynamic'));
   const cookies = usesKey ? useDynamicCookies(backend, wanted.cookieKey) : [];
   return { steps: [plan.placing, [...cookies, ...plan.opening]], retirements, servers: plan.servers };
 }
