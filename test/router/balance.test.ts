@@ -3,6 +3,7 @@ import type { Client } from '../lab/client.ts';
 import { series, tally } from './answers.ts';
 import { siteOver, WAYS } from './both-ways.ts';
 import { haproxy, route, service, slice } from './manifests.ts';
+import { MANAGED, PROXIES, TEMPLATE, watchReloads, withProxies } from './proxies.ts';
 import { liveAndRestarted, serve } from './served.ts';
 
 const distinct = (seen: unknown[]) => [...new Set(seen)].sort();
@@ -35,43 +36,49 @@ const BEHAVIOURS: Record<string, (client: Client, host: string) => Promise<void>
   },
 };
 
-test.for(WAYS)('over %s, the balance annotation picks the algorithm, and changes it live', async (way) => {
-  const { site, client, pods, annotated } = await siteOver(way);
-  const [a, b, c] = await pods('a', 'b', 'c');
-  const names = Object.keys(BEHAVIOURS);
-  const base = [
-    ...[a, b, c].map((pod) => service(pod.name, pod)),
-    service('web', a, b, c),
-    annotated('unset'),
-    annotated('split', {}, { to: { name: 'a' }, alternateBackends: [{ name: 'b' }, { name: 'c' }] }),
-  ];
-  const shifted = (by: number) => names.map((_, i) => annotated(`r${i}`, haproxy({ balance: names[(i + by) % 4] })));
-  const router = await serve(site, [...base, shifted(0)]);
-  const before = router.haproxies();
-  await BEHAVIOURS[way === 'HTTP' ? 'random' : 'source'](client, 'unset.test');
-  await BEHAVIOURS.roundrobin(client, 'split.test');
-  for (const i of names.keys()) await BEHAVIOURS[names[i]](client, `r${i}.test`);
+test.for(withProxies(WAYS))(
+  'over %s, the balance annotation picks the algorithm, and changes it, with %s',
+  async ([way, proxy]) => {
+    const { site, client, pods, annotated } = await siteOver(way, proxy);
+    const [a, b, c] = await pods('a', 'b', 'c');
+    const names = Object.keys(BEHAVIOURS);
+    const base = [
+      ...[a, b, c].map((pod) => service(pod.name, pod)),
+      service('web', a, b, c),
+      annotated('unset'),
+      annotated('split', {}, { to: { name: 'a' }, alternateBackends: [{ name: 'b' }, { name: 'c' }] }),
+    ];
+    const shifted = (by: number) => names.map((_, i) => annotated(`r${i}`, haproxy({ balance: names[(i + by) % 4] })));
+    const router = await serve(site, [...base, shifted(0)]);
+    const expectReloadOnlyWith = watchReloads(router);
+    await BEHAVIOURS[way === 'HTTP' ? 'random' : 'source'](client, 'unset.test');
+    await BEHAVIOURS.roundrobin(client, 'split.test');
+    for (const i of names.keys()) await BEHAVIOURS[names[i]](client, `r${i}.test`);
 
-  await router.edit([...base, shifted(1)]);
-  for (const i of names.keys()) await BEHAVIOURS[names[(i + 1) % 4]](client, `r${i}.test`);
-  expect(router.haproxies()).toEqual(before);
-});
+    await router.edit([...base, shifted(1)]);
+    for (const i of names.keys()) await BEHAVIOURS[names[(i + 1) % 4]](client, `r${i}.test`);
+    expectReloadOnlyWith(TEMPLATE, MANAGED);
+  },
+);
 
-test('passthrough traffic is split by weight, and none goes to a Service of weight 0', async () => {
-  const { site, client, pods, annotated } = await siteOver('passthrough');
-  const services = (await pods('a', 'b', 'c')).flatMap((pod) => service(pod.name, pod));
-  const spec = {
-    to: { name: 'a', weight: 3 },
-    alternateBackends: [
-      { name: 'b', weight: 1 },
-      { name: 'c', weight: 0 },
-    ],
-  };
-  await serve(site, [services, annotated('app', {}, spec)]);
-  const counts = await tally(client, 'app.test', 60);
-  expect(Object.keys(counts).sort()).toEqual(['a', 'b']);
-  expect(Math.abs(counts.a - 45)).toBeLessThan(4);
-});
+test.for(PROXIES)(
+  'passthrough traffic is split by weight, and none goes to a Service of weight 0, with %s',
+  async (proxy) => {
+    const { site, client, pods, annotated } = await siteOver('passthrough', proxy);
+    const services = (await pods('a', 'b', 'c')).flatMap((pod) => service(pod.name, pod));
+    const spec = {
+      to: { name: 'a', weight: 3 },
+      alternateBackends: [
+        { name: 'b', weight: 1 },
+        { name: 'c', weight: 0 },
+      ],
+    };
+    await serve(site, [services, annotated('app', {}, spec)]);
+    const counts = await tally(client, 'app.test', 60);
+    expect(Object.keys(counts).sort()).toEqual(['a', 'b']);
+    expect(Math.abs(counts.a - 45)).toBeLessThan(4);
+  },
+);
 
 test('a terminating pod keeps its sticky clients, and gets new ones only while no pod is ready', async () => {
   const { site, client, pods } = await siteOver('HTTP');

@@ -7,8 +7,8 @@ export const WAYS = ['HTTP', 'passthrough'];
 
 let podCertificate: Pair | undefined;
 
-export async function siteOver(way: string) {
-  const site = await newSite();
+export async function siteOver(way: string, proxy?: string) {
+  const site = await newSite(proxy);
   const through = way === 'passthrough';
   const options = through ? { tls: (podCertificate ??= certificate('pod')) } : {};
   return {

@@ -1,6 +1,7 @@
 /** A router whose edits can be waited for by requests alone, whatever proxy it drives. */
 import { expect } from 'vitest';
 import { route, service } from './manifests.ts';
+import { BUILT_IN } from './proxies.ts';
 import { RUN, type newSite } from './site.ts';
 
 export type Site = Awaited<ReturnType<typeof newSite>>;
@@ -19,29 +20,36 @@ interface ServeOptions {
 
 export async function serve(site: Site, objects: object[], { when, args, env }: ServeOptions = {}) {
   const pod = await site.pod('marker');
-  let edits = 0;
+  let [edits, restarts, latest] = [0, 0, objects];
   const marked = (given: object[]) => [
     ...given,
     service('marker/web', pod),
-    route('marker/web', `marker.test/${edits}`, 'web'),
+    route('marker/web', `marker.test/${edits}`, 'web', {}, restarts ? { restarts: String(restarts) } : undefined),
   ];
   const fairlead = await site.run(marked(when === 'live' ? [] : objects), args, env);
 
   /** Resolves once all of an edit is in force. The marker may move early in one change, so it moves twice. */
   async function edit(given: object[]) {
+    latest = given;
     for (let round = 0; round < 2; round++) {
       edits++;
       site.write(marked(given));
       await site.answers(`marker.test/${edits}`, 'marker');
     }
+    // A ConfigManager moves the marker while other routes wait for their reload.
+    await expect.poll(() => fairlead.stderr).not.toMatch(/needs a reload(?![^]*the proxy is reloaded)/);
   }
 
-  /** Kills the proxy, so that the next one is configured from scratch. */
+  /** Gets a proxy that is configured from scratch: by killing it, or by a change that no template takes live. */
   async function restart() {
-    const restarts = () => fairlead.stderr.split('HAProxy is restarted').length;
-    const before = restarts();
+    if (fairlead.proxy !== BUILT_IN) {
+      restarts++;
+      return edit(latest);
+    }
+    const logged = () => fairlead.stderr.split('HAProxy is restarted').length;
+    const before = logged();
     for (const pid of fairlead.haproxies()) process.kill(pid, 'SIGKILL');
-    await expect.poll(restarts).toBeGreaterThan(before);
+    await expect.poll(logged).toBeGreaterThan(before);
   }
 
   if (when === 'live') await edit(objects);

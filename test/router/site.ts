@@ -1,23 +1,16 @@
 /** A host on which `fairlead run` serves routes, with backends and a client. */
-import { readFileSync } from 'node:fs';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { Client } from '../lab/client.ts';
 import { startEcho, type EchoOptions } from '../lab/echo.ts';
 import { bareHost } from '../lab/host.ts';
 import type { Pair } from '../lab/pki.ts';
 import { Sockets } from '../lab/sockets.ts';
+import { BUILT_IN, endProcessesOn, exampleHaproxyOn, procFile, PROXY_ARGS } from './proxies.ts';
 
 export const RUN = 'run -f site.yaml --bind-address 127.0.0.1 --http-port 8080 --https-port 8443';
-export const SERVING = /serves HTTP on port/;
+export const SERVING = /serves HTTP on port|the proxy is started/;
 
-/** A file of a process, or nothing once it has gone. */
-export function procFile(pid: number, file: string) {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
-  } catch {
-    return '';
-  }
-}
+export { procFile };
 
 export function isRunning(pid: number) {
   return /^State:\s+[^ZX\s]/m.test(procFile(pid, 'status'));
@@ -29,8 +22,9 @@ export function haproxiesOf(pid: number) {
   return children.filter((child) => procFile(child, 'comm').startsWith('haproxy') && isRunning(child));
 }
 
-export async function newSite() {
+export async function newSite(proxy = BUILT_IN) {
   const host = await bareHost();
+  if (proxy !== BUILT_IN) onTestFinished(() => endProcessesOn(host));
   const sockets = new Sockets(host);
   const client = new Client(sockets);
   const https = new Client(sockets, { port: 8443, tls: {} });
@@ -45,9 +39,10 @@ export async function newSite() {
     pods: (...names: string[]) => Promise.all(names.map((name) => startEcho(sockets, name))),
     async run(objects: object[], args = RUN, env?: Record<string, string>) {
       write(objects);
-      const fairlead = host.startFairlead(args, { env });
+      const fairlead = host.startFairlead(args.replace(/^run/, `run${PROXY_ARGS[proxy]}`), { env });
       await fairlead.printed(SERVING);
-      return Object.assign(fairlead, { haproxies: () => haproxiesOf(fairlead.pid) });
+      const haproxies = () => (proxy === BUILT_IN ? haproxiesOf(fairlead.pid) : [exampleHaproxyOn(host)]);
+      return Object.assign(fairlead, { proxy, haproxies });
     },
     /** Waits until a backend, or a status, answers for a host and path. */
     answers: (target: string, who: string | number, by = client) => expect.poll(() => by.outcome(target)).toBe(who),

@@ -13,6 +13,7 @@ const PROTOCOL = /^(?:ssl|verify|ca-file|verifyhost|sni|crt|proto|send-proxy.*)$
 const USUAL = [
   ...PERSONAL,
   'check',
+  'no-check',
   'inter',
   'maxconn',
   'ssl',
@@ -111,7 +112,7 @@ export function liveOptions(origin: Origin, member: Member, checked: boolean): O
     throw new Error('before HAProxy 3.0, an HTTP/2 server that is added live reuses no connection');
   }
   const isDynamic = declaration.cookie?.includes('dynamic');
-  if (declaration.cookie && (isDynamic ? habits.givesCookies && isFull : true)) {
+  if (declaration.cookie && (!isDynamic || (habits.givesCookies && isFull))) {
     if (!isFull)
       throw new Error('before HAProxy 3.0, a server that is added live has a cookie only if the cookie is dynamic');
     options.set('cookie', member.endpoint.idHash);
