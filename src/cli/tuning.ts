@@ -11,4 +11,6 @@ export function tuneForStart(): void {
 /** Left to itself, V8 lets garbage grow to three times what is alive. During a start that saves time. */
 export function tuneForServing(): void {
   setFlagsFromString('--heap-growing-percent=25');
+  // This one makes it compact its pages, which endless changes would leave half empty.
+  setFlagsFromString('--optimize-for-size');
 }
