@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Command } from 'commander';
+import { toBytes } from '../../gotemplate/index.ts';
 import { InvalidInput, sortDiagnostics } from '../../manifests/diagnostic.ts';
 import { readManifests } from '../../manifests/parse.ts';
 import { checkRoutes } from '../../router/check.ts';
@@ -54,7 +55,7 @@ async function render(flags: Flags): Promise<void> {
   const shown = chosen.map(([name, text]) =>
     chosen.length > 1 ? `==> ${name} <==\n${text.replace(/[^\n]$/, '$&\n')}` : text,
   );
-  process.stdout.write(shown.join('\n'));
+  process.stdout.write(toBytes(shown.join('\n')));
 }
 
 export function define(command: Command): void {

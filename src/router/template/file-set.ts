@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { toBytes } from '../../gotemplate/index.ts';
 
 const AT_ONCE = 64;
 
@@ -34,7 +35,9 @@ async function put(files: Files): Promise<void> {
   for (const folder of new Set(entries.map(({ name }) => path.dirname(name)))) await mkdir(folder, { recursive: true });
   try {
     await inBatches(entries, async ({ file, draft }) => {
-      if (file) await writeFile(draft, file.content, { mode: file.isSecret ? 0o600 : 0o644, flag: 'wx' });
+      if (!file) return;
+      const bytes = typeof file.content === 'string' ? toBytes(file.content) : file.content;
+      await writeFile(draft, bytes, { mode: file.isSecret ? 0o600 : 0o644, flag: 'wx' });
     });
     await inBatches(entries, ({ name, file, draft }) => (file ? rename(draft, name) : rm(name, { force: true })));
   } catch (error) {
