@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { authority, certificate } from '../lab/pki.ts';
 import { echoOf, expectAnswers, tally } from './answers.ts';
 import { route, service, tls } from './manifests.ts';
-import { MANAGED, PROXIES, TEMPLATE, watchReloads, withProxies } from './proxies.ts';
+import { BUILT_IN, MANAGED, PROXIES, TEMPLATE, watchReloads, withProxies } from './proxies.ts';
 import { liveAndRestarted, serve, WHEN } from './served.ts';
 import { newSite } from './site.ts';
 
@@ -91,13 +91,18 @@ test.for(PROXIES)(
       (name) => [site.https.with({ keepAlive: true }), `${name}.example.com`] as const,
     );
     const answers = (requests: number) => Promise.all(clients.map(([client, host]) => tally(client, host, requests)));
+    async function edit(objects: object[]) {
+      await router.edit(objects);
+      // After a reload the old process answers once more on each idle connection, and closes it with that answer.
+      if (proxy !== BUILT_IN) await answers(1);
+    }
     expect(await answers(5)).toEqual([{ pod: 5 }, { pod: 5 }]);
 
-    await router.edit([...base, trusting(otherCa.cert), naming('other.test')]);
+    await edit([...base, trusting(otherCa.cert), naming('other.test')]);
     expect(await answers(1)).toEqual([{ 503: 1 }, { 503: 1 }]);
     expect(await site.https.who('steady.example.com')).toBe('pod');
 
-    await router.edit([...base, trusting(otherCa.cert + ca.cert), naming('inner.test')]);
+    await edit([...base, trusting(otherCa.cert + ca.cert), naming('inner.test')]);
     expect(await answers(5)).toEqual([{ pod: 5 }, { pod: 5 }]);
     expectReloadOnlyWith(TEMPLATE, MANAGED);
   },
