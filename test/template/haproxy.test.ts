@@ -32,3 +32,17 @@ test("no annotation's text gets into the example's configuration, and a malforme
   expect((await site.client.get('any.test/_______internal_router_healthz')).status).toBe(200);
   expect(router.stderr).not.toContain('"error"');
 });
+
+test("the stats port reads the example's HAProxy, and names its routes and pods", async () => {
+  const site = await newSite(TEMPLATE);
+  const pod = await site.pod('pod');
+  const env = { STATS_PORT: '1936', STATS_USERNAME: 'user', STATS_PASSWORD: 'password' };
+  await serve(site, [service('web', pod), route('web', 'app.test', 'web')], { env });
+  await expectAnswers(site.client, { 'app.test/a': 'pod', 'app.test/b': 'pod' });
+  const stats = site.client.with({ port: 1936 });
+  const { body } = await stats.get('localhost/metrics', { authorization: `Basic ${btoa('user:password')}` });
+  const labels = 'namespace="default",route="web"';
+  expect(body).toContain(`haproxy_backend_http_responses_total{backend="http",${labels},code="2xx"} 2\n`);
+  expect(body).toContain(`haproxy_server_up{${labels},pod="",server="127.0.0.1:${pod.port}",service="web"} 1\n`);
+  expect([await stats.who('localhost/healthz'), await stats.who('localhost/healthz/ready')]).toEqual([200, 200]);
+});

@@ -1,5 +1,4 @@
 /** The certificates and CAs in a running HAProxy, and which host shows which. */
-import type { Command } from '../../haproxy/commands.ts';
 import {
   addListEntry,
   addStored,
