@@ -4,6 +4,7 @@ import { backendPrefixOf } from './alias.ts';
 import type { Dialect, ServiceAliasConfig } from './types.ts';
 
 const ANY_LABEL = String.raw`[^\.]*`;
+const DOT_AND_PORT = String.raw`\.?(:[0-9]+)?`;
 const SPACES: Readonly<Record<string, string>> = { ' ': '\\x20', '\t': '\\t', '\r': '\\r', '\n': '\\n' };
 
 export const ROUTE_MAPS = [
@@ -22,8 +23,9 @@ export interface MapEntry {
   readonly rank: string;
 }
 
+/** Most of what there is to escape is dots, which need no pattern. */
 function literal(text: string): string {
-  return text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+  return /[\\+*?()|[\]{}^$]/.test(text) ? text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : text.replaceAll('.', '\\.');
 }
 
 function hostPattern(host: string, wildcard: boolean): string {
@@ -32,15 +34,17 @@ function hostPattern(host: string, wildcard: boolean): string {
 }
 
 /** Its rank leaves the tail out, which would put `/a/` before `/a/%20b`. */
-function routeKey(host: string, path: string, wildcard: boolean, exact = false): Omit<MapEntry, 'value'> {
+function routeEntry(host: string, path: string, wildcard: boolean, exact = false, value = ''): MapEntry {
   const prefix = !exact && /^\/*$/.test(path) ? '' : path;
-  const head = String.raw`^${hostPattern(host, wildcard)}\.?(:[0-9]+)?${literal(prefix).replace(/[ \t\r\n]/g, (space) => SPACES[space] ?? '')}`;
+  const pathPattern = prefix && literal(prefix).replace(/[ \t\r\n]/g, (space) => SPACES[space] ?? '');
+  const head = `^${hostPattern(host, wildcard)}${DOT_AND_PORT}${pathPattern}`;
   const tail = exact ? '' : prefix.endsWith('/') ? '(.*)?' : '(/.*)?';
-  return { key: `${head}${tail}$`, rank: `${wildcard ? 0 : 1}${head}${exact ? '\x01' : '\x00'}` };
+  // Joined, it is one piece in memory, and so quick to sort.
+  return { key: `${head}${tail}$`, value, rank: [wildcard ? '0' : '1', head, exact ? '\x01' : '\x00'].join('') };
 }
 
 export function routeRegexp(host: string, path: string, wildcard: boolean): string {
-  return routeKey(host, path, wildcard).key;
+  return routeEntry(host, path, wildcard).key;
 }
 
 export function subdomainWildcardRegexp(host: string, path: string, exact: boolean): string {
@@ -60,7 +64,7 @@ export function mapEntries(file: string, id: string, alias: ServiceAliasConfig, 
   const backend = `${backendPrefixOf(tls)}:${id}`;
   const terminates = tls === 'edge' || tls === 'reencrypt';
   const entry = (has: boolean, value: string, at = path): MapEntry[] =>
-    has ? [{ ...routeKey(host, at, isWildcard, isExactPath && at !== ''), value }] : [];
+    has ? [routeEntry(host, at, isWildcard, isExactPath && at !== '', value)] : [];
   switch (file) {
     case 'os_http_be.map':
       return entry(tls === '' || (terminates && policy === 'Allow'), backend);
@@ -121,6 +125,7 @@ function certificateLines({ aliases, dialect, http2, certificateFile }: MapConte
 
 export function mapLines(file: string, context: MapContext): string[] {
   if (file === 'cert_config.map') return certificateLines(context);
-  const entries = [...context.aliases].flatMap(([id, alias]) => mapEntries(file, id, alias, context.dialect));
+  const entries: MapEntry[] = [];
+  context.aliases.forEach((alias, id) => entries.push(...mapEntries(file, id, alias, context.dialect)));
   return entries.sort(byRank).map(({ key, value }) => `${key} ${value}`);
 }
