@@ -4,6 +4,7 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { InvalidInput } from '../manifests/diagnostic.ts';
 import { messageOf } from '../telemetry/errors.ts';
 import { EXIT } from './exit.ts';
+import { HELP_HINT, InvalidUsage } from './usage.ts';
 
 type Load = () => Promise<{ define: (command: Command) => void }>;
 
@@ -57,7 +58,7 @@ async function main(args: readonly string[]): Promise<void> {
     .description(packageJson.description)
     .version(packageJson.version)
     .addHelpText('after', AFTERWORD)
-    .showHelpAfterError('Add --help to see the options.')
+    .showHelpAfterError(HELP_HINT)
     .exitOverride();
   const [asked, next = ''] = args[0] === 'help' ? [args[1]] : args;
   for (const [name, { summary, load, subcommands }] of Object.entries(COMMANDS)) {
@@ -85,6 +86,7 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.invalid;
   else {
     process.stderr.write(error instanceof InvalidInput ? `${error.message}\n` : `fairlead: ${messageOf(error)}\n`);
+    if (error instanceof InvalidUsage) process.stderr.write(`${HELP_HINT}\n`);
     process.exitCode = error instanceof InvalidInput ? EXIT.invalid : EXIT.failed;
   }
 }

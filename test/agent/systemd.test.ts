@@ -31,15 +31,18 @@ test("the agent works with its unit's capabilities alone", async () => {
   expect(await apiOn(host).call('POST /update', { routes: [HARMLESS] })).toEqual(OK);
 });
 
-test("run serves port 80 and stops with its unit's capabilities alone", async () => {
+test("run serves ports 80 and 443, and stops with its unit's capabilities alone", async () => {
   const host = await standardHost();
-  const spec = { host: 'app.example.com', to: { name: 'none' } };
+  const spec = { host: 'app.example.com', to: { name: 'none' }, tls: { termination: 'edge' } };
   host.write('host.yaml', [
     { routes: [HARMLESS] },
     { apiVersion: 'route.openshift.io/v1', kind: 'Route', metadata: { name: 'app' }, spec },
   ]);
   const daemon = host.start(asUnit('fairlead.service', 'run -f host.yaml'));
   await daemon.printed('ready: ');
-  expect(await new Client(new Sockets(host), { port: 80 }).who('app.example.com/')).toBe(503);
+  const sockets = new Sockets(host);
+  for (const options of [{ port: 80 }, { port: 443, tls: {} }]) {
+    expect(await new Client(sockets, options).who('app.example.com/')).toBe(503);
+  }
   expect((await daemon.stop()).status).toBe(0);
 });

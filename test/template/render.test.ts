@@ -59,6 +59,6 @@ test.for([
   [TEMPLATE, 'run -f site.yaml --template t --reload t', /permission denied/],
 ] as const)('a fault ends the command with status 2, and says where it is (%#)', async ([template, args, message]) => {
   const { status, stdout, stderr } = await (await hostWith(template)).fairlead(args, { env });
-  expect(stderr.trim().split('\n').at(-1)).toMatch(message);
+  expect(stderr).toMatch(new RegExp(message, 'm'));
   expect([status, stdout]).toEqual([2, '']);
 });

@@ -1,6 +1,6 @@
 /** Finds the value of a setting among the flags and the variables. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { InvalidInput } from '../../manifests/diagnostic.ts';
+import { InvalidUsage } from '../usage.ts';
 
 export interface Setting<T = unknown> {
   /** As `--help` shows it. A value in square brackets may be left out, and is then `true`. */
@@ -55,7 +55,7 @@ export class Given {
         return [{ file: `error: ${source} is invalid`, message: error.message.replace(/^It /, 'it ') }];
       }
     });
-    if (problems.length > 0) throw new InvalidInput(problems);
+    if (problems.length > 0) throw new InvalidUsage(problems);
   }
 
   get<T>(setting: Setting<T>): T | undefined {
@@ -78,6 +78,6 @@ export class Given {
 
   /** For a value that is good alone, but not with the others. */
   refuse(setting: Setting, message: string): never {
-    throw new InvalidInput([{ file: `error: ${this.nameOf(setting)} is invalid`, message }]);
+    throw new InvalidUsage([{ file: `error: ${this.nameOf(setting)} is invalid`, message }]);
   }
 }

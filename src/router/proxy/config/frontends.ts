@@ -32,10 +32,12 @@ function publicBinds({ settings, environment }: ConfigInput, port: number): stri
   );
 }
 
-/** A file, not an abstract socket, which any process on the host could open to claim a client's address. */
-function tlsBind({ settings, environment, materials }: ConfigInput, socket: string, certificates: string): string {
-  const owner = environment.unprivilegedId === undefined ? '' : ` uid ${environment.unprivilegedId}`;
-  return `bind unix@${socket} mode 600${owner} accept-proxy ssl ${certificates} ${bindTlsOptions(settings.tls, materials)}`;
+/**
+ * A file, not an abstract socket, which any process on the host could open to claim a client's address. The folder above
+ * keeps others out: to give the file to HAProxy's user would take CAP_CHOWN.
+ */
+function tlsBind({ settings, materials }: ConfigInput, socket: string, certificates: string): string {
+  return `bind unix@${socket} mode 666 accept-proxy ssl ${certificates} ${bindTlsOptions(settings.tls, materials)}`;
 }
 
 function httpLines(settings: RouterSettings, overTls: boolean): string[] {
