@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { ObjectMeta } from '../../api/fields.ts';
 import { describeIssues, parseLeniently } from '../../api/lenient.ts';
-import type { KubeObject } from '../../kube/kind.ts';
+import { metadata as kubeMetadata, type KubeObject } from '../../kube/kind.ts';
 
 export interface Held<T, Status = undefined> extends KubeObject {
   /** Absent if it cannot be read. It has no version and no status, so that it changes only when it matters. */
@@ -24,7 +24,6 @@ export interface Reading<T, Status> {
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-const texts = z.record(z.string(), z.string()).optional();
 const statusWrite = z.compile(
   z.object({
     manager: z.string().optional(),
@@ -34,17 +33,9 @@ const statusWrite = z.compile(
   }),
 );
 const storedMetadata = z.compile(
-  z.object({
-    name: z.string(),
-    namespace: z.string().optional(),
-    uid: z.string(),
-    resourceVersion: z.string(),
-    generation: z.number().optional(),
-    creationTimestamp: z.string().optional(),
-    labels: texts,
-    annotations: texts,
-    managedFields: z.array(z.custom<{ readonly subresource?: unknown }>()).optional(),
-  }),
+  kubeMetadata
+    .omit({ deletionTimestamp: true, finalizers: true, ownerReferences: true })
+    .extend({ managedFields: z.array(z.custom<{ readonly subresource?: unknown }>()).optional() }),
 );
 
 function lastWriter(entries: readonly { readonly subresource?: unknown }[] = []): string | undefined {

@@ -1,7 +1,7 @@
 /** A route's settings as the fields of a map value, which shared rules read. Free text is in base64. */
 import type { ServedRoute } from '../model.ts';
 import type { RouterSettings } from '../settings.ts';
-import { digest } from './names.ts';
+import { BACKEND_PREFIXES, digest } from './names.ts';
 
 /** Most routes end here, and skip the rules for the rest. */
 const COMMON = ['target', 'cookie', 'cookieAttributes', 'namespace', 'logName'] as const;
@@ -23,7 +23,6 @@ const RARE = [
 export type Field = (typeof COMMON)[number] | (typeof RARE)[number];
 
 const FIELDS: readonly Field[] = [...COMMON, ...RARE];
-const BACKEND_PREFIXES = { plain: 'be_http', edge: 'be_edge_http', reencrypt: 'be_secure', passthrough: 'be_tcp' };
 
 /** A sample of one field of the matched route. */
 export function field(name: Field): string {
@@ -56,7 +55,7 @@ export function mapValue(route: ServedRoute, { key, target, allowlist }: Placeme
     cookie: cookie?.name,
     cookieAttributes: base64(cookie?.sameSite && `; Secure; SameSite=${cookie.sameSite}`),
     namespace: route.host === '' ? route.namespace : undefined,
-    logName: settings.accessLog && `${BACKEND_PREFIXES[route.termination ?? 'plain']}:${route.namespace}:${route.name}`,
+    logName: settings.accessLog && `${BACKEND_PREFIXES[route.termination ?? '']}:${route.namespace}:${route.name}`,
     allowlist,
     limitKey: limits && digest(key),
     concurrent: limits?.concurrent,

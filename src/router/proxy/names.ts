@@ -49,6 +49,9 @@ export const TERMINATORS = {
 /** OpenShift's names, which dashboards know. */
 export const FRONTENDS = { http: 'public', https: 'public_ssl', sni: 'fe_sni', noSni: 'fe_no_sni' } as const;
 
+/** What OpenShift begins a backend's name with, by its route's termination. */
+export const BACKEND_PREFIXES = { '': 'be_http', edge: 'be_edge_http', reencrypt: 'be_secure', passthrough: 'be_tcp' };
+
 /** Begins the name of every pooled backend, and of nothing else that a map may give. */
 export const SLOT_PREFIX = 'slot_';
 

@@ -10,7 +10,7 @@ import { NONE, type Context, type Origin, type Remark, type SourceReading } from
 import { certificateInSecret, NO_TLS, orRefusal, tlsOf, tlsRefusal, trustOf, type RouteTls } from './tls.ts';
 import { trafficOf } from './traffic.ts';
 
-const DEFAULT_WEIGHT = 100;
+export const DEFAULT_WEIGHT = 100;
 const SPEC = ['spec'];
 const HTTP = { Allow: 'forward', Redirect: 'redirect', None: 'ignore' } as const;
 

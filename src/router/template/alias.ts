@@ -1,14 +1,14 @@
 /** From a Route with all filled in, and its Services' endpoints, to what templates see of it. */
 import { quoted } from '../../haproxy/quote.ts';
+import { BACKEND_PREFIXES } from '../proxy/names.ts';
 import { serverWeights } from '../serve.ts';
+import { DEFAULT_WEIGHT } from '../sources/from-route.ts';
 import { cookieHash } from '../sources/traffic.ts';
 import { EXACT_PATH_ANNOTATION, idOfRoute } from './effective.ts';
 import type { Certificate, Endpoint, HttpHeader, Route, RouteHeaderAction, ServiceAliasConfig } from './types.ts';
 
-const DEFAULT_WEIGHT = 100;
 const TERMINATIONS = ['edge', 'reencrypt', 'passthrough'] as const;
 const POLICIES = ['None', 'Allow', 'Redirect'] as const;
-const BACKEND_PREFIXES = { '': 'be_http', edge: 'be_edge_http', reencrypt: 'be_secure', passthrough: 'be_tcp' };
 
 export function terminationOf(text: string | undefined): ServiceAliasConfig['tlsTermination'] {
   return TERMINATIONS.find((each) => each === text?.toLowerCase()) ?? '';
