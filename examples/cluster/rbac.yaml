@@ -24,6 +24,11 @@ rules:
   - apiGroups: [internal.network.deckhouse.io]
     resources: [sdninternalnoderoutingtables, sdninternalnodeiprulesets]
     verbs: [list, watch, create, patch, delete]
+  # The same for Uplinks. Without these four, the rest still works.
+  - { apiGroups: [fairlead.io], resources: [uplinks], verbs: [get, list, watch, patch] }
+  - { apiGroups: [fairlead.io], resources: [uplinks/status], verbs: [patch] }
+  - { apiGroups: [fairlead.io], resources: [uplinks/finalizers], verbs: [update] }
+  - { apiGroups: [fairlead.io], resources: [nodeuplinks], verbs: [list, watch, create, patch, delete] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -36,6 +41,8 @@ rules:
   - apiGroups: [internal.network.deckhouse.io]
     resources: [sdninternalnoderoutingtables/status, sdninternalnodeiprulesets/status]
     verbs: [patch]
+  - { apiGroups: [fairlead.io], resources: [nodeuplinks], verbs: [get, list, watch, patch] }
+  - { apiGroups: [fairlead.io], resources: [nodeuplinks/status], verbs: [patch] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -1,8 +1,9 @@
-/** Deckhouse's static routing on the API server: what the controller and the agents agree on. */
+/** Static routing and uplinks on the API server: what the controller and the agents agree on. */
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { ANNOTATIONS, rolloutStatus } from '../api/rollout.ts';
 import { DECKHOUSE_API_VERSION } from '../api/routing-table.ts';
+import { FAIRLEAD_API_VERSION, uplinkNodeStatus } from '../api/uplink.ts';
 import { metadata, type Kind, type Metadata } from './kind.ts';
 import { condition } from './status.ts';
 
@@ -22,6 +23,12 @@ export const AGENT_LEASE = { label: 'fairlead.io/agent', durationSeconds: 30, re
 const entries = z.array(z.unknown()).optional();
 const count = z.int().optional();
 const commonStatus = { observedGeneration: count, conditions: z.array(condition).optional() };
+const texts = z.array(z.string());
+const uplinkFields = {
+  interface: z.string().optional(),
+  vlan: z.object({ id: z.int() }).optional(),
+  gateways: texts.optional(),
+};
 
 const publicObject = z.object({
   metadata,
@@ -30,6 +37,8 @@ const publicObject = z.object({
     ipRoutingTableID: count,
     routes: entries,
     rules: entries,
+    ...uplinkFields,
+    addresses: z.record(z.string(), texts).optional(),
   }),
   status: z
     .object({
@@ -39,22 +48,41 @@ const publicObject = z.object({
       affectedNodeRoutingTables: count,
       readyNodeIPRuleSets: count,
       affectedNodeIPRuleSets: count,
+      readyNodeUplinks: count,
+      affectedNodeUplinks: count,
+      nodes: z.array(uplinkNodeStatus).optional(),
       rollout: rolloutStatus.optional(),
     })
     .optional(),
 });
 
+const nodeSpec = z.object({
+  ipRoutingTableID: count,
+  routes: entries,
+  rules: entries,
+  ...uplinkFields,
+  addresses: texts.optional(),
+});
+
 const nodeObject = z.object({
   metadata,
-  spec: z.object({ nodeName: z.string(), ipRoutingTableID: count, routes: entries, rules: entries }),
+  spec: nodeSpec.extend({ nodeName: z.string() }),
   status: z
-    .object({ ...commonStatus, observedRollout: z.string().optional(), appliedRoutes: entries, appliedRules: entries })
+    .object({
+      ...commonStatus,
+      observedRollout: z.string().optional(),
+      appliedRoutes: entries,
+      appliedRules: entries,
+      appliedSpec: nodeSpec.optional(),
+      /** Of an uplink: the bare addresses that the node answers on. */
+      addresses: texts.optional(),
+    })
     .optional(),
 });
 
 export type PublicObject = z.infer<typeof publicObject>;
 export type NodeObject = z.infer<typeof nodeObject>;
-export type NodeSpec = Omit<NodeObject['spec'], 'nodeName'>;
+export type NodeSpec = z.infer<typeof nodeSpec>;
 
 /** A public kind, the kind of its objects for single nodes, and the names of the fields in which the two pairs differ. */
 export interface KindPair {
@@ -84,6 +112,23 @@ function pair(kind: string, list: KindPair['list'], applied: KindPair['applied']
 
 export const TABLES = pair('RoutingTable', 'routes', 'appliedRoutes');
 export const RULE_SETS = pair('IPRuleSet', 'rules', 'appliedRules');
+
+export const UPLINKS: Pick<KindPair, 'public' | 'perNode'> = {
+  public: {
+    apiVersion: FAIRLEAD_API_VERSION,
+    kind: 'Uplink',
+    plural: 'uplinks',
+    namespaced: false,
+    schema: publicObject,
+  },
+  perNode: {
+    apiVersion: FAIRLEAD_API_VERSION,
+    kind: 'NodeUplink',
+    plural: 'nodeuplinks',
+    namespaced: false,
+    schema: nodeObject,
+  },
+};
 
 export function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 10);

@@ -3,11 +3,12 @@ import type { CustomKind } from './definition.ts';
 import { NODE_IP_RULE_SET, NODE_ROUTING_TABLE } from './node-routing.ts';
 import { IP_RULE_SET, ROUTING_TABLE } from './public-routing.ts';
 import { ROUTE } from './router.ts';
+import { NODE_UPLINK, UPLINK } from './uplink.ts';
 
 export const PARTS = ['routing', 'router'] as const;
 export type Part = (typeof PARTS)[number];
 
 export const CUSTOM_KINDS: Readonly<Record<Part, readonly CustomKind[]>> = {
-  routing: [ROUTING_TABLE, IP_RULE_SET, NODE_ROUTING_TABLE, NODE_IP_RULE_SET],
+  routing: [ROUTING_TABLE, IP_RULE_SET, NODE_ROUTING_TABLE, NODE_IP_RULE_SET, UPLINK, NODE_UPLINK],
   router: [ROUTE],
 };

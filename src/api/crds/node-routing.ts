@@ -12,13 +12,13 @@ import { NODE_RULE_NOTES, RULES_NOTES } from './rule-notes.ts';
 import { READY_COLUMN, statusWith } from './status.ts';
 
 const API_VERSION = 'internal.network.deckhouse.io/v1alpha1';
-const NODE_NAME = {
+export const NODE_NAME = {
   description: 'The node that this object is for. It cannot be changed.',
   checks: { rules: [IMMUTABLE] },
 };
 const TABLE_ID = "The kernel's number for the table. It cannot be changed.";
 
-const OBSERVED_ROLLOUT: OpenApi = {
+export const OBSERVED_ROLLOUT: OpenApi = {
   description: `The value of the annotation ${ANNOTATIONS.rollout} that this status answers. Fairlead's addition.`,
   type: 'string',
 };
@@ -26,7 +26,7 @@ const OBSERVED_ROLLOUT: OpenApi = {
 const tableId = integer(1, U32_MAX);
 const nodeRule = ruleEntry.extend({ actions: z.object({ lookup: z.object({ ipRoutingTableID: tableId }) }) });
 
-function nodeColumns(owner: string): Column[] {
+export function nodeColumns(owner: string): Column[] {
   return [
     READY_COLUMN,
     { name: 'nodeName', type: 'string', jsonPath: '.spec.nodeName', description: NODE_NAME.description },

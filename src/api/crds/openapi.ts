@@ -24,6 +24,7 @@ export interface OpenApi {
   readonly maxLength?: number;
   readonly minItems?: number;
   readonly maxItems?: number;
+  readonly maxProperties?: number;
   readonly required?: readonly string[];
   readonly properties?: Readonly<Record<string, OpenApi>>;
   readonly additionalProperties?: OpenApi;
@@ -37,7 +38,7 @@ export interface OpenApi {
 }
 
 /** What the server demands of a value beyond its zod type. */
-export type Checks = Pick<OpenApi, 'pattern' | 'maxLength' | 'maxItems' | 'anyOf' | 'not'> & {
+export type Checks = Pick<OpenApi, 'pattern' | 'maxLength' | 'maxItems' | 'maxProperties' | 'anyOf' | 'not'> & {
   readonly rules?: readonly CelRule[];
 };
 
@@ -48,6 +49,8 @@ interface Note {
   readonly keywords?: OpenApi;
   readonly fields?: Readonly<Record<string, Note>>;
   readonly items?: Note;
+  /** Of a map. */
+  readonly values?: Note;
 }
 
 /** The notes on a value of type `T`. A field that is added to a schema does not compile until it is described. */
@@ -97,7 +100,7 @@ function convert(schema: JsonSchema, note: Note = {}): OpenApi {
     ...checks,
     required: schema.required,
     properties: properties && Object.fromEntries(fields),
-    additionalProperties: isSchema(additionalProperties) ? convert(additionalProperties) : undefined,
+    additionalProperties: isSchema(additionalProperties) ? convert(additionalProperties, note.values) : undefined,
     items: isSchema(items) ? convert(items, note.items) : undefined,
     'x-kubernetes-validations': rules,
   };

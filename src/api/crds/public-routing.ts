@@ -8,12 +8,12 @@ import { ROUTES_NOTES } from './route-notes.ts';
 import { RULES_NOTES } from './rule-notes.ts';
 import { integerField, READY_COLUMN, statusWith } from './status.ts';
 
-const NODE_SELECTOR = { description: 'The labels that a node must have, all of them. {} selects every node.' };
+export const NODE_SELECTOR = { description: 'The labels that a node must have, all of them. {} selects every node.' };
 const READY_NODES = 'How many of the selected nodes have this generation in force.';
 const DESIRED_NODES = 'How many nodes are selected.';
-const TABLE_ID = "The kernel's number for the table, from the spec or picked by the controller.";
+export const TABLE_ID = "The kernel's number for the table, from the spec or picked by the controller.";
 
-function progressColumns(kind: string): Column[] {
+export function progressColumns(kind: string): Column[] {
   return [
     READY_COLUMN,
     { name: 'readyNodes', type: 'integer', jsonPath: `.status.readyNode${kind}s`, description: READY_NODES },
@@ -28,7 +28,7 @@ function progressColumns(kind: string): Column[] {
   ];
 }
 
-function progressFields(kind: string): Record<string, OpenApi> {
+export function progressFields(kind: string): Record<string, OpenApi> {
   return {
     [`readyNode${kind}s`]: integerField(READY_NODES),
     [`affectedNode${kind}s`]: integerField(DESIRED_NODES),
