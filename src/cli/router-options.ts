@@ -29,6 +29,8 @@ export interface AdmissionFlags {
 
 export interface RouterFlags {
   readonly router: { readonly settings: Omit<RouterSettings, 'workDir'>; readonly warnings: readonly string[] };
+  /** The node of a router in a cluster, or empty. */
+  readonly ownNode: string;
   readonly updateStatus: boolean;
   readonly watchEndpoints: boolean;
   /** In milliseconds. */
@@ -127,6 +129,7 @@ export function addRouterFlags(command: Command, name: 'router' | 'run' | 'rende
         settings: { ...settingsOf(given, name !== 'router'), template: templateOf(given, name !== 'render') },
         warnings: warningsOf(given),
       },
+      ownNode: given.get(CLUSTER.nodeName) ?? '',
       updateStatus: given.get(CLUSTER.updateStatus) ?? true,
       watchEndpoints: given.get(CLUSTER.watchEndpoints) ?? false,
       resyncInterval: given.get(CLUSTER.resyncInterval) || RESYNC_MS,
@@ -141,6 +144,10 @@ export function addRouterFlags(command: Command, name: 'router' | 'run' | 'rende
 
 /** Logs the warnings, so a command calls it once. */
 export function routerSettings({ router }: RouterFlags, workDir: string, log: Logger): RouterSettings {
+  const { uplink, stats } = router.settings;
   for (const warning of router.warnings) log.warn(warning);
+  if (uplink && stats?.host === '') {
+    log.warn(`the stats port is open on every address, the uplink's too: give --listen-addr the node's own`);
+  }
   return { ...router.settings, workDir };
 }

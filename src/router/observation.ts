@@ -31,8 +31,8 @@ export interface Reading {
 export interface ProxyView {
   /** By key, as desired. */
   readonly routes: ReadonlyMap<string, ServedRoute>;
-  /** An address of the HTTP port, to connect to from this host. */
-  readonly httpAddress: { readonly host: string; readonly port: number };
+  /** Those that its ports are open on now. */
+  readonly addresses: readonly string[];
   /** Whether HAProxy answers on its socket. */
   responds(): Promise<boolean>;
   /** Rejects if HAProxy does not answer, and is undefined for another proxy. It holds up no change. */
@@ -47,6 +47,8 @@ export interface Proxy extends ProxyView {
   start(): Promise<void>;
   accept(settlement: Settlement): void;
   setMaterials(materials: Materials): void;
+  /** Absent for a proxy that cannot follow an uplink. */
+  setAddresses?(addresses: readonly string[]): void;
   /** Whether it may not yet serve the route as desired. */
   isPending(key: string): boolean;
   stop(): Promise<void>;
@@ -60,10 +62,6 @@ export interface ProxyContext {
   readonly onProgress: (applied: readonly string[]) => void;
   /** Called when a reload that a change waits for fails. More attempts follow. */
   readonly onSetback: (error: unknown) => void;
-}
-
-export function localAddress(bound: string, port: number): ProxyView['httpAddress'] {
-  return { host: bound === '0.0.0.0' ? '127.0.0.1' : bound === '::' ? '::1' : bound, port };
 }
 
 /** The HTTP port answers this path with 200, whatever the host. */

@@ -5,6 +5,7 @@ import { readEnvironment } from '../haproxy/environment.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Registry } from '../telemetry/metrics.ts';
 import { Backlog } from './backlog.ts';
+import { specificAddresses } from './listen-addresses.ts';
 import { followMaterials } from './materials.ts';
 import type { Materials } from './model.ts';
 import type { RouterObject, RouteSource } from './objects.ts';
@@ -54,6 +55,7 @@ export class Router {
   readonly #closed: AbortController;
   #materials: Materials;
   #phase: 'open' | 'starting' | 'serving' | 'stopping' = 'open';
+  #whyNoAddress: string | undefined;
   /** When the first event came that is not yet settled. */
   #unsettledSince: number | undefined;
 
@@ -71,7 +73,8 @@ export class Router {
         ...{ settings, log, reviewToken, registry: router.#registry },
         proxy: () => (router.#proxy.hasStarted ? router.#proxy : undefined),
         materials: () => router.#materials,
-        isReady: () => router.#phase === 'serving',
+        whyUnready: () =>
+          router.#whyNoAddress ?? (router.#phase === 'serving' ? undefined : 'the router is starting or stopping'),
       });
       closed.signal.addEventListener('abort', closeStats);
       return router;
@@ -85,6 +88,8 @@ export class Router {
     this.#options = options;
     this.#materials = materials;
     this.#closed = closed;
+    const { uplink } = options.settings;
+    if (uplink !== undefined) this.#whyNoAddress = `the addresses of the uplink ${uplink} are not known yet`;
     this.#table = new RouteTable(options.settings);
     this.#table.setDestinationCa(materials.destinationCa);
     this.#proxy = makeProxy(this.#table, {
@@ -93,6 +98,27 @@ export class Router {
       onSetback: (error) => this.#waiters.splice(0).forEach(({ reject }) => reject(error)),
       onRefused: (culprits) => this.#refuse(culprits),
     });
+  }
+
+  /** Those that its ports are open on now. `onLive` is called after they have changed. */
+  get addresses(): readonly string[] {
+    return this.#proxy.addresses;
+  }
+
+  /**
+   * Gives a router on an uplink its bare IP addresses, before its start or after it. A change takes one hitless reload.
+   * With none that it can use, it keeps those that it has, is unready for the reason given, and returns false.
+   */
+  setAddresses(given: readonly string[], whyNone = 'it has none on this node'): boolean {
+    const { settings, log } = this.#options;
+    if (settings.uplink === undefined) throw new Error('only a router on an uplink takes addresses');
+    const addresses = specificAddresses(given);
+    const why =
+      addresses.length > 0 ? undefined : `unready until the uplink ${settings.uplink} has an address: ${whyNone}`;
+    if (why && why !== this.#whyNoAddress) log.warn(why);
+    this.#whyNoAddress = why;
+    if (!why) this.#proxy.setAddresses?.(addresses);
+    return !why;
   }
 
   /** Whether an object is in the shard and of our class. */

@@ -179,8 +179,10 @@ export interface RouterSettings {
   readonly canonicalHostname: string;
   /** A folder for this router alone. It is made if it is missing. */
   readonly workDir: string;
-  /** IPv4 and IPv6 addresses. Empty for all. */
+  /** IPv4 and IPv6 addresses. Empty for all, unless there is an uplink. */
   readonly bindAddresses: readonly string[];
+  /** The name of the Uplink on whose addresses alone it listens. `Router.setAddresses` gives them. */
+  readonly uplink?: string | undefined;
   readonly httpPort: number;
   readonly httpsPort: number;
   /**

@@ -1,9 +1,9 @@
 /** Where the router listens. In a cluster it does as OpenShift's; from files it opens no more than it is asked for. */
 import { DEFAULT_SETTINGS, type Credential, type RouterSettings, type StatsSettings } from '../../router/settings.ts';
 import type { Given, Setting } from './given.ts';
-import { PROCESS, STATS } from './table.ts';
+import { CLUSTER, PROCESS, STATS, TEMPLATE } from './table.ts';
 
-type Ports = Pick<RouterSettings, 'bindAddresses' | 'httpPort' | 'httpsPort' | 'openHttps' | 'stats'>;
+type Ports = Pick<RouterSettings, 'bindAddresses' | 'uplink' | 'httpPort' | 'httpsPort' | 'openHttps' | 'stats'>;
 
 const WILDCARDS = { v4: ['0.0.0.0'], v6: ['::'], v4v6: ['0.0.0.0', '::'] };
 const STATS_PORT = 1936;
@@ -51,6 +51,18 @@ function whenToOpenHttps(given: Given, fromFiles: boolean, otherPorts: readonly 
   return otherPorts[0] === DEFAULT_SETTINGS.httpPort ? 'if-free' : 'if-needed';
 }
 
+function uplinkOf(given: Given, fromFiles: boolean): string | undefined {
+  const uplink = given.get(PROCESS.uplink);
+  if (uplink === undefined) return undefined;
+  const refuse = (message: string): never => given.refuse(PROCESS.uplink, message);
+  if (given.has(PROCESS.bindAddresses)) refuse('it gives the addresses to listen on, so leave out --bind-address.');
+  if (given.has(TEMPLATE.file)) {
+    refuse(`a template (${given.nameOf(TEMPLATE.file)}) has listeners of its own, which cannot follow an uplink.`);
+  }
+  if (!fromFiles && !given.get(CLUSTER.nodeName)) refuse('it needs NODE_NAME or --node-name.');
+  return uplink;
+}
+
 export function portsOf(given: Given, fromFiles: boolean): Ports {
   const addresses = [...new Set(given.get(PROCESS.bindAddresses))];
   const families = given.get(PROCESS.families) ?? (fromFiles ? undefined : 'v4');
@@ -68,6 +80,7 @@ export function portsOf(given: Given, fromFiles: boolean): Ports {
     const rival = ports.find(([other, , its]) => other !== setting && port !== undefined && its === port);
     if (rival && given.has(setting)) given.refuse(setting, `${port} is the ${rival[1]} port too.`);
   }
-  const bindAddresses = addresses.length > 0 || !families ? addresses : WILDCARDS[families];
-  return { bindAddresses, httpPort, httpsPort, openHttps, stats };
+  const uplink = uplinkOf(given, fromFiles);
+  const bindAddresses = addresses.length > 0 || uplink || !families ? addresses : WILDCARDS[families];
+  return { bindAddresses, uplink, httpPort, httpsPort, openHttps, stats };
 }

@@ -12,6 +12,8 @@ const lowerCase = (text: string): string => text.trim().toLowerCase();
 // An item such as `*.example.com` would match no host, and so deny nothing.
 const domain = values.shaped(/^[-\w.]+$/, 'a domain such as example.com, which covers all hosts below it');
 const domains = listOf((text) => domain(lowerCase(text)));
+const objectName = (what: string): Setting<string>['parse'] =>
+  values.shaped(/^[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?$/, `the name of ${what}`);
 const labels = values.checkedBy(parseLabelSelector);
 const LEVELS = ['emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info', 'debug'];
 const FACILITIES = 'kern user mail daemon auth syslog lpr news uucp cron auth2 ftp ntp audit alert cron2'
@@ -64,6 +66,7 @@ export const ROUTE_DEFAULTS = {
 // prettier-ignore
 export const PROCESS = {
   bindAddresses: flag('--bind-address <list>', '', listOf(ipAddress), 'listen on these addresses alone'),
+  uplink: flag('--uplink <name>', 'ROUTER_UPLINK', objectName('an Uplink'), "listen on this Uplink's addresses alone"),
   families: variable('ROUTER_IP_V4_V6_MODE', wordOf(['v4', 'v6', 'v4v6'])),
   httpPort: flag('--http-port <port>', 'ROUTER_SERVICE_HTTP_PORT', port, 'the port for HTTP (default: 80)'),
   httpsPort: flag('--https-port <port>', 'ROUTER_SERVICE_HTTPS_PORT', values.numberOr('off', 1, 65_535),
@@ -170,6 +173,7 @@ export const STATS = {
 
 // prettier-ignore
 export const CLUSTER = {
+  nodeName: flag('--node-name <name>', 'NODE_NAME', line, 'the node that it runs on, for --uplink'),
   name: flag('--name <name>', 'ROUTER_SERVICE_NAME', (text) => notEmpty(line(text)),
     "this router's name in a Route's status (default: public)"),
   canonicalHostname: flag('--router-canonical-hostname <host>', 'ROUTER_CANONICAL_HOSTNAME',

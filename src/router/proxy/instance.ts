@@ -32,13 +32,15 @@ export class Instance {
   readonly layout: Layout;
   /** As it started. Only the default certificate changes live. */
   readonly materials: Materials;
+  readonly addresses: readonly string[];
   readonly #books: Books;
   #trusted = true;
 
-  constructor(process: HaproxyProcess, { layout, materials }: Plan, books: Books) {
+  constructor(process: HaproxyProcess, { layout, materials, addresses }: Plan, books: Books) {
     this.process = process;
     this.layout = layout;
     this.materials = materials;
+    this.addresses = addresses;
     this.#books = books;
   }
 

@@ -27,6 +27,7 @@ export interface Site {
 export interface Plan {
   readonly layout: Layout;
   readonly materials: Materials;
+  readonly addresses: readonly string[];
   readonly https: boolean;
   /** By route key, the names of the servers that start as down. */
   readonly failed: ReadonlyMap<string, ReadonlySet<string>>;
@@ -84,10 +85,10 @@ export async function launch(
   signal: AbortSignal,
 ): Promise<HaproxyProcess> {
   const written = metrics.writeSeconds.startTimer();
-  const { layout, materials, https, failed, predecessor } = plan;
+  const { layout, materials, addresses, https, failed, predecessor } = plan;
   const { slots } = layout.pools;
   const socketFile = `admin-${randomBytes(4).toString('hex')}.sock`;
-  const config = renderConfig({ settings, environment, materials, https, socketFile }, slots);
+  const config = renderConfig({ settings, environment, materials, addresses, https, socketFile }, slots);
   const states = slots.flatMap((slot) => slot.states((name) => failed.get(slot.owner ?? '')?.has(name) ?? false));
   const files: [string, string | Buffer][] = [
     ...layout.renderFiles(),

@@ -6,6 +6,7 @@ export const RELOAD_REASONS = {
   shape: 'a route needs a backend of its own',
   'large-file': 'a certificate or CA is too large for its socket',
   https: 'a route needs the HTTPS port',
+  addresses: "its uplink's addresses have changed",
   files: 'the client CA, the revocation list or an error page has changed',
   memory: 'it keeps the memory of certificates that are gone',
   'failed-command': 'a live change failed',

@@ -18,6 +18,7 @@ export interface SuccessionOptions {
   readonly metrics: ProxyMetrics;
   readonly log: Logger;
   readonly materials: () => Materials;
+  readonly addresses: () => readonly string[];
   /** Must take the culprits out of the desired routes before it returns. */
   readonly onRefused: (culprits: readonly Culprit[]) => void;
   /** Called as the desired state is read for a new process. */
@@ -45,10 +46,12 @@ export class Succession {
 
   /** Resolves once the new process serves. If it rejects, the predecessor is untouched. */
   async start(sizes: PoolSizes, predecessor: Instance | undefined, signal: AbortSignal): Promise<Instance> {
-    const { site, books, metrics, log, materials, onRefused, onSnapshot } = this.#options;
+    const { site, books, metrics, log, materials, addresses, onRefused, onSnapshot } = this.#options;
     const { settings, binary } = site;
     const failed = (await predecessor?.failedServers().catch(() => undefined)) ?? new Map<string, Set<string>>();
     const refused = new Set<string>();
+    // A port that is taken on a new address must not end the TLS that is served on the others.
+    const needsHttps = settings.openHttps === 'always' || (this.#hasHttps && Boolean(predecessor?.addresses.length));
     let portIsTaken = false;
     for (;;) {
       signal.throwIfAborted();
@@ -57,7 +60,14 @@ export class Succession {
       const https: boolean = settings.openHttps !== 'never' && !portIsTaken && (hasTls || !this.awaitsTls);
       const dialect = { settings, branch: binary.branch };
       const layout = new Layout(dialect, materials().defaultCertificate, books.routes, sizes);
-      const plan: Plan = { layout, materials: materials(), https, failed, predecessor: predecessor?.process };
+      const plan: Plan = {
+        layout,
+        materials: materials(),
+        addresses: addresses(),
+        https,
+        failed,
+        predecessor: predecessor?.process,
+      };
       try {
         const process = await launch(site, plan, metrics, signal);
         this.#hasHttps = https;
@@ -68,7 +78,7 @@ export class Succession {
         if (error instanceof RefusedParts && error.culprits.some(({ id }) => !refused.has(id))) {
           for (const { id } of error.culprits) refused.add(id);
           onRefused(error.culprits);
-        } else if (https && settings.openHttps !== 'always' && isAbout(settings.httpsPort, error)) {
+        } else if (https && !needsHttps && isAbout(settings.httpsPort, error)) {
           log[hasTls ? 'warn' : 'info'](`${error.message}. Until the next reload, no TLS is served`);
           portIsTaken = true;
         } else {

@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { SHOW_INFO } from '../../haproxy/commands.ts';
 import { WorkQueue } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
+import { listenAddresses } from '../listen-addresses.ts';
 import type { Materials, RouteChanges, ServedRoute } from '../model.ts';
-import { localAddress, type Proxy, type ProxyContext, type ProxyView, type Reading } from '../observation.ts';
+import type { Proxy, ProxyContext, Reading } from '../observation.ts';
 import type { Settlement } from '../verdict.ts';
-import { listenAddresses } from './config/frontends.ts';
 import type { Instance } from './instance.ts';
 import type { Culprit, Site } from './launch.ts';
 import { Ledger, type Stats } from './ledger.ts';
@@ -46,6 +46,7 @@ export class Supervisor implements Proxy {
   readonly #underWay = new Set<string>();
   readonly #awaitingReload = new Set<string>();
   #materials: Materials;
+  #addresses: readonly string[];
   #current: Instance | undefined;
   #working: Promise<void> = Promise.resolve();
   #reloading: Promise<unknown> = Promise.resolve();
@@ -57,10 +58,12 @@ export class Supervisor implements Proxy {
     const { site, materials, log, onSetback } = options;
     this.#options = options;
     this.#materials = materials;
+    this.#addresses = listenAddresses(site.settings, site.environment);
     this.#succession = new Succession({
       ...options,
       books: { settings: site.settings, routes: this.routes, ledger: this.#ledger },
       materials: () => this.#materials,
+      addresses: () => this.#addresses,
       onSnapshot: () => this.#begin([...this.#changed, ...this.#awaitingReload]),
     });
     this.#queue = new WorkQueue<Job>({
@@ -78,20 +81,18 @@ export class Supervisor implements Proxy {
     return this.#current !== undefined;
   }
 
-  get httpAddress(): ProxyView['httpAddress'] {
-    const { settings, environment } = this.#options.site;
-    const [address = ''] = listenAddresses(settings, environment);
-    return localAddress(address, settings.httpPort);
+  get addresses(): readonly string[] {
+    return this.#current?.addresses ?? [];
   }
 
   /** Resolves once the routes so far are served. */
   async start(): Promise<void> {
     const { site, log } = this.#options;
     const { httpPort, httpsPort } = site.settings;
-    const addresses = listenAddresses(site.settings, site.environment).join(', ');
     const starting = this.#succession.start(new Map(), undefined, this.#stopping.signal);
     this.#working = Promise.allSettled([starting]).then(() => this.#queue.run(this.#stopping.signal));
     this.#serveFrom(await starting);
+    const addresses = this.addresses.join(', ') || 'no address yet';
     const https = this.#succession.hasHttps ? ` and HTTPS on port ${httpsPort}` : '';
     log.info(`HAProxy ${site.binary.version} serves HTTP on port ${httpPort}${https} of ${addresses}`);
     this.#finish();
@@ -113,6 +114,11 @@ export class Supervisor implements Proxy {
 
   setMaterials(materials: Materials): void {
     this.#materials = materials;
+    this.#queue.add('sync');
+  }
+
+  setAddresses(addresses: readonly string[]): void {
+    this.#addresses = addresses;
     this.#queue.add('sync');
   }
 
@@ -153,7 +159,7 @@ export class Supervisor implements Proxy {
 
     const { isSound, layout } = this.#current ?? instance;
     const wanted = this.#awaitingReload.size > 0 || layout.pools.shortOf(LOW).length > 0 || this.#filesDiffer();
-    if (!isSound || wanted || layout.hasLeaked)
+    if (!isSound || wanted || layout.hasLeaked || this.#addressesDiffer())
       this.#queue.addAfter('reload', Math.max(0, this.#restUntil - performance.now()));
     if (isSound && !layout.isTidy) this.#queue.addAfter('sweep', SWEEP_INTERVAL_MS);
   }
@@ -219,6 +225,7 @@ export class Supervisor implements Proxy {
     const needsHttps = this.#succession.awaitsTls && [...waiting.values()].some((route) => route?.termination);
     const reasons: (ReloadReason | false | undefined)[] = [
       !instance.isSound && 'failed-command',
+      this.#addressesDiffer() && 'addresses',
       grown.length > 0 && 'pool',
       obstacles[0]?.reason,
       needsHttps && 'https',
@@ -273,6 +280,10 @@ export class Supervisor implements Proxy {
       this.#options.log.error(`HAProxy ${ending}, and will be started again`);
       this.#queue.addAfter('reload', Math.max(0, earliestRestart - performance.now()));
     });
+  }
+
+  #addressesDiffer(): boolean {
+    return !isDeepStrictEqual(this.addresses, this.#addresses);
   }
 
   /** Whether the current process has other files than it should, of those that only a start can load. */

@@ -15,7 +15,7 @@ import type { ProxyView } from '../observation.ts';
 import type { RouterSettings, StatsSettings } from '../settings.ts';
 import { checkAccess, currentLogin, type ReviewToken } from './access.ts';
 import { Exporter } from './exporter.ts';
-import { httpPortAnswers } from './probe.ts';
+import { httpPortFault } from './probe.ts';
 
 export type { ReviewToken };
 
@@ -26,8 +26,8 @@ export interface StatsOptions {
   /** Undefined before the start. */
   readonly proxy: () => ProxyView | undefined;
   readonly materials: () => Materials;
-  /** Synced, and not terminating. */
-  readonly isReady: () => boolean;
+  /** Undefined once it is synced and has its addresses, and until it terminates. */
+  readonly whyUnready: () => string | undefined;
   readonly reviewToken?: ReviewToken | undefined;
 }
 
@@ -72,14 +72,12 @@ function metrics(stats: StatsSettings, { log, registry, proxy, materials, review
 }
 
 function handlersOf(stats: StatsSettings, options: StatsOptions): ReadonlyMap<string, Handler> {
-  const { proxy, isReady, settings } = options;
+  const { proxy, whyUnready, settings } = options;
   // A router that still waits for the API server is alive: a restart would not help it.
   const health = probe(async () => ((await proxy()?.responds()) === false ? 'HAProxy does not answer' : undefined));
-  const readiness = probe(async () => {
-    const address = isReady() ? proxy()?.httpAddress : undefined;
-    if (!address) return 'the router is starting or stopping';
-    return (await httpPortAnswers(address, settings.proxyProtocol)) ? proxy()?.fault : 'the HTTP port does not answer';
-  });
+  const readiness = probe(
+    async () => whyUnready() ?? (await httpPortFault(proxy()?.addresses ?? [], settings)) ?? proxy()?.fault,
+  );
   return new Map(
     Object.entries({ '/healthz': health, '/healthz/ready': readiness, '/metrics': metrics(stats, options) }),
   );

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { SHOW_INFO } from '../../haproxy/commands.ts';
 import type { Materials, ServedRoute } from '../model.ts';
-import { localAddress, type Proxy, type ProxyContext, type ProxyView, type Reading } from '../observation.ts';
+import type { Proxy, ProxyContext, Reading } from '../observation.ts';
 import type { RouterSettings, TemplateSettings } from '../settings.ts';
 import { parseLabelSelector, type Selector } from '../shard.ts';
 import type { RouteTable } from '../table.ts';
@@ -19,7 +19,7 @@ import type { Route } from './types.ts';
 
 export class TemplateProxy implements Proxy {
   readonly routes = new Map<string, ServedRoute>();
-  readonly httpAddress: ProxyView['httpAddress'];
+  readonly addresses: readonly string[];
   hasStarted = false;
   readonly #context: ProxyContext;
   readonly #template: TemplateSettings;
@@ -41,7 +41,7 @@ export class TemplateProxy implements Proxy {
     this.#template = template;
     this.#table = table;
     this.#materials = context.materials;
-    this.httpAddress = localAddress(settings.bindAddresses[0] ?? '0.0.0.0', settings.httpPort);
+    this.addresses = settings.bindAddresses.length > 0 ? settings.bindAddresses : ['0.0.0.0'];
     this.#isBlueprint = parseLabelSelector(template.blueprints.labels);
     this.#setup = setUpTemplate(settings, template, log);
 

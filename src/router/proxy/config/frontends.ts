@@ -1,6 +1,4 @@
 /** The listeners. Port 443 reads the SNI, and hands the connection to a pod or to a TLS listener of this process. */
-import { formatIp, parseIp } from '../../../api/ip.ts';
-import type { Environment } from '../../../haproxy/environment.ts';
 import { quoted } from '../../../haproxy/quote.ts';
 import { HEALTH_PATH } from '../../observation.ts';
 import type { RouterSettings } from '../../settings.ts';
@@ -14,21 +12,11 @@ import { bindTlsOptions } from './tls.ts';
 
 const USE_BACKEND = `use_backend %[${field('target')}]`;
 
-/** Canonical, and each once. */
-export function listenAddresses({ bindAddresses }: RouterSettings, { hasIpv6 }: Environment): string[] {
-  if (bindAddresses.length === 0) return hasIpv6 ? ['0.0.0.0', '::'] : ['0.0.0.0'];
-  const canonical = bindAddresses.map((text) => {
-    const address = parseIp(text);
-    if (address === undefined) throw new Error(`the bind address ${JSON.stringify(text)} is not an IP address`);
-    return formatIp(address);
-  });
-  return [...new Set(canonical)];
-}
-
-function publicBinds({ settings, environment }: ConfigInput, port: number): string[] {
-  const proxy = settings.proxyProtocol ? ' accept-proxy' : '';
-  return listenAddresses(settings, environment).map((address) =>
-    address.includes(':') ? `bind [${address}]:${port} v6only${proxy}` : `bind ${address}:${port}${proxy}`,
+function publicBinds({ settings, addresses }: ConfigInput, port: number): string[] {
+  // With `transparent`, an address may be missing or still tentative. It needs no capability, and a clash is still one.
+  const options = `${settings.uplink === undefined ? '' : ' transparent'}${settings.proxyProtocol ? ' accept-proxy' : ''}`;
+  return addresses.map((address) =>
+    address.includes(':') ? `bind [${address}]:${port} v6only${options}` : `bind ${address}:${port}${options}`,
   );
 }
 

@@ -7,6 +7,8 @@ export interface ConfigInput {
   readonly settings: RouterSettings;
   readonly environment: Environment;
   readonly materials: Materials;
+  /** To listen on. */
+  readonly addresses: readonly string[];
   /** Whether the HTTPS port is opened. */
   readonly https: boolean;
   readonly socketFile: string;
