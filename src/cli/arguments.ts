@@ -1,10 +1,10 @@
 /** Parsers for the values of flags and variables. */
 import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '../api/duration.ts';
 import { formatIp, parseIp, parsePrefix, type Prefix } from '../api/ip.ts';
 import { PROTOCOLS } from '../netlink/entries.ts';
 import { nameIn } from '../node/describe.ts';
 
-const UNIT_MS = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
@@ -15,11 +15,9 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
 }
 
 /** Go's format, in milliseconds. */
-export function duration(written: string): number {
-  const text = written.trim().replace(/^0$/, '0s');
-  const parts = [...text.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy)];
-  const ms = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS], 0);
-  if (parts.length > 0 && parts.map(([part]) => part).join('') === text && ms <= MAX_TIMER_MS) return Math.round(ms);
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms !== undefined && ms <= MAX_TIMER_MS) return Math.round(ms);
   throw new InvalidArgumentError('It must be a time with a unit, such as 30s, 5m or 1m30s, of at most 596h.');
 }
 

@@ -18,7 +18,9 @@ export interface CustomKind {
   /** Age follows them. */
   readonly columns: readonly Column[];
   readonly spec: OpenApi;
+  readonly specIsOptional?: true;
   readonly status: OpenApi;
+  readonly scale?: Readonly<Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>>;
 }
 
 const AGE: Column = {
@@ -28,14 +30,15 @@ const AGE: Column = {
   description: 'The time since the object was created.',
 };
 
-export function definitionOf({ apiVersion, kind, scope, description, columns, spec, status }: CustomKind): object {
+export function definitionOf(custom: CustomKind): object {
+  const { apiVersion, kind, scope, description, columns, spec, specIsOptional, status, scale } = custom;
   const [group = '', version] = apiVersion.split('/');
   const singular = kind.toLowerCase();
   const plural = `${singular}s`;
   const openAPIV3Schema: OpenApi = {
     description,
     type: 'object',
-    required: ['spec'],
+    ...(!specIsOptional && { required: ['spec'] }),
     // The server describes the first three itself.
     properties: {
       apiVersion: { type: 'string' },
@@ -58,7 +61,7 @@ export function definitionOf({ apiVersion, kind, scope, description, columns, sp
           name: version,
           served: true,
           storage: true,
-          subresources: { status: {} },
+          subresources: { status: {}, ...(scale && { scale }) },
           additionalPrinterColumns: [...columns, AGE],
           schema: { openAPIV3Schema },
         },

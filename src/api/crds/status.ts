@@ -6,7 +6,7 @@ import { toOpenApi, type OpenApi } from './openapi.ts';
 const time = z.iso.datetime().optional();
 
 const condition = z.object({
-  type: z.string().describe('What the condition is about. Ready is the only type.'),
+  type: z.string().describe('What the condition is about, such as Ready.'),
   status: z.string().describe('True or False.'),
   reason: z.string().describe('The cause in one word, such as ReconciliationSucceed, Pending or RolledBack.'),
   message: z.string().optional().describe('The cause in full. A failure names the node and what the kernel said.'),
