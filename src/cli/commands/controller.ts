@@ -5,17 +5,19 @@ import { U32_MAX } from '../../api/fields.ts';
 import { connect } from '../../kube/client.ts';
 import { lead } from '../../kube/leader.ts';
 import { TABLE_ID_RANGE } from '../../node/resolve/tables.ts';
+import { runIngressOperator, untilInstalled } from '../../operators/ingress/controller.ts';
 import { runRoutingController } from '../../operators/routing/controller.ts';
 import { serveTelemetry } from '../../telemetry/http.ts';
 import { Gauge, Registry } from '../../telemetry/metrics.ts';
 import { duration, listOf, wholeNumber, wordOf } from '../arguments.ts';
 import { addTelemetryFlags, loggerFor, stopOnSignals, type TelemetryFlags } from '../daemon.ts';
+import { addIngressFlags, ingressSettings, type IngressFlags } from '../ingress-options.ts';
 import { addExamples } from '../options.ts';
 
-const CONTROLLERS = ['routing'] as const;
+const CONTROLLERS = ['routing', 'ingress'] as const;
 const WAVE_TIMEOUT_MS = 30_000;
 
-interface Flags extends TelemetryFlags {
+interface Flags extends TelemetryFlags, IngressFlags {
   readonly controllers?: readonly (typeof CONTROLLERS)[number][];
   readonly tableIdMin: number;
   readonly tableIdMax: number;
@@ -39,16 +41,18 @@ async function controller(flags: Flags, command: Command): Promise<void> {
   const work = {
     routing: (signal: AbortSignal) =>
       runRoutingController(client, log, { tableIds, waveTimeoutMs: flags.waveTimeout }, signal),
+    ingress: (signal: AbortSignal) => runIngressOperator(client, log, ingressSettings(flags), signal),
   };
   const closeTelemetry = flags.metricsAddress && (await serveTelemetry(flags.metricsAddress, registry));
   const identity = `${hostname()}_${randomUUID()}`;
-  const campaigns = [...new Set(flags.controllers ?? CONTROLLERS)].map((name) => {
+  const campaigns = [...new Set(flags.controllers ?? CONTROLLERS)].map(async (name) => {
     const gauge = leading.labels(name);
     gauge.set(0);
     const whileLeading = (signal: AbortSignal): Promise<void> => {
       gauge.set(1);
       return work[name](signal).finally(() => gauge.set(0));
     };
+    if (name === 'ingress') await untilInstalled(client, log, flags.controllers ? 'warn' : 'info', stop.signal);
     return lead(
       client,
       { name: `fairlead-${name}`, namespace: client.namespace, identity, log },
@@ -83,10 +87,12 @@ export function define(command: Command): void {
         .argParser(duration)
         .default(WAVE_TIMEOUT_MS, `${WAVE_TIMEOUT_MS / 1000}s`),
     );
+  addIngressFlags(command);
   addTelemetryFlags(command);
   addExamples(command, [
     'fairlead controller',
     'KUBECONFIG=~/.kube/edge fairlead controller --controllers routing --wave-timeout 1m',
+    'fairlead controller --controllers ingress --image registry.example.com/fairlead:1.0 --ingress-domain apps.example.com',
   ]);
   command.action(controller);
 }
