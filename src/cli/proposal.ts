@@ -1,10 +1,11 @@
 /** What `plan` and `apply` share: from the flags to a plan for this host. */
 import { InvalidInput } from '../manifests/diagnostic.ts';
 import { readManifests, type Manifests } from '../manifests/parse.ts';
+import { describeWarnings } from '../node/describe.ts';
 import { Host, type HostOptions } from '../node/host.ts';
 import { propose, type Proposal } from '../node/target.ts';
 import { targetOptions, type ChangeFlags, type InputFlags } from './options.ts';
-import { printWarnings, startProgress } from './terminal.ts';
+import { printLines, printWarnings, startProgress } from './terminal.ts';
 
 export type ProposalFlags = InputFlags & ChangeFlags & HostOptions;
 
@@ -27,5 +28,9 @@ export function readInput({ filename }: InputFlags): Promise<Manifests> {
 export async function proposeOnce(host: Host, manifests: Manifests, flags: ProposalFlags): Promise<Proposal> {
   const proposal = await propose(host, manifests, targetOptions(flags));
   printWarnings(proposal.warnings);
+  printLines(
+    process.stderr,
+    describeWarnings(proposal.uplinks).map((warning) => `warning: ${warning}`),
+  );
   return proposal;
 }

@@ -84,50 +84,36 @@ export type PublicObject = z.infer<typeof publicObject>;
 export type NodeObject = z.infer<typeof nodeObject>;
 export type NodeSpec = z.infer<typeof nodeSpec>;
 
-/** A public kind, the kind of its objects for single nodes, and the names of the fields in which the two pairs differ. */
+/** A public kind, the kind of its objects for single nodes, and how their status records what was applied. */
 export interface KindPair {
   readonly public: Kind<PublicObject>;
   readonly perNode: Kind<NodeObject>;
-  readonly list: 'routes' | 'rules';
-  readonly applied: 'appliedRoutes' | 'appliedRules';
+  readonly asApplied: (spec: NodeSpec | undefined) => NodeObject['status'];
+  readonly lastApplied: (object: NodeObject) => NodeSpec | undefined;
 }
 
-function pair(kind: string, list: KindPair['list'], applied: KindPair['applied']): KindPair {
-  const named = (name: string): Pick<Kind<unknown>, 'kind' | 'plural' | 'namespaced'> => ({
-    kind: name,
-    plural: `${name.toLowerCase()}s`,
-    namespaced: false,
-  });
+function kindOf<T>(apiVersion: string, kind: string, schema: z.ZodType<T>): Kind<T> {
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: false, schema };
+}
+
+function deckhousePair(kind: string, list: 'routes' | 'rules', applied: 'appliedRoutes' | 'appliedRules'): KindPair {
   return {
-    public: { ...named(kind), apiVersion: DECKHOUSE_API_VERSION, schema: publicObject },
-    perNode: {
-      ...named(`SDNInternalNode${kind}`),
-      apiVersion: `internal.${DECKHOUSE_API_VERSION}`,
-      schema: nodeObject,
-    },
-    list,
-    applied,
+    public: kindOf(DECKHOUSE_API_VERSION, kind, publicObject),
+    perNode: kindOf(`internal.${DECKHOUSE_API_VERSION}`, `SDNInternalNode${kind}`, nodeObject),
+    asApplied: (spec) => ({ [applied]: spec?.[list] }),
+    lastApplied: ({ spec, status }) =>
+      status?.[applied] && { ipRoutingTableID: spec.ipRoutingTableID, [list]: status[applied] },
   };
 }
 
-export const TABLES = pair('RoutingTable', 'routes', 'appliedRoutes');
-export const RULE_SETS = pair('IPRuleSet', 'rules', 'appliedRules');
-
-export const UPLINKS: Pick<KindPair, 'public' | 'perNode'> = {
-  public: {
-    apiVersion: FAIRLEAD_API_VERSION,
-    kind: 'Uplink',
-    plural: 'uplinks',
-    namespaced: false,
-    schema: publicObject,
-  },
-  perNode: {
-    apiVersion: FAIRLEAD_API_VERSION,
-    kind: 'NodeUplink',
-    plural: 'nodeuplinks',
-    namespaced: false,
-    schema: nodeObject,
-  },
+export const TABLES = deckhousePair('RoutingTable', 'routes', 'appliedRoutes');
+export const RULE_SETS = deckhousePair('IPRuleSet', 'rules', 'appliedRules');
+export const UPLINKS: KindPair = {
+  public: kindOf(FAIRLEAD_API_VERSION, 'Uplink', publicObject),
+  perNode: kindOf(FAIRLEAD_API_VERSION, 'NodeUplink', nodeObject),
+  // Parsing drops the node's name.
+  asApplied: (spec) => ({ appliedSpec: spec && nodeSpec.parse(spec) }),
+  lastApplied: ({ status }) => status?.appliedSpec,
 };
 
 export function shortHash(text: string): string {

@@ -11,8 +11,10 @@ import { routeSchema } from '../api/route.ts';
 import { DECKHOUSE_API_VERSION, routingTableSchema } from '../api/routing-table.ts';
 import { secretSchema } from '../api/secret.ts';
 import { endpointSliceSchema, endpointsSchema, serviceSchema } from '../api/service.ts';
+import { FAIRLEAD_API_VERSION, uplinkSchema } from '../api/uplink.ts';
 
 const KINDS = [
+  { kind: 'Uplink', apiVersion: FAIRLEAD_API_VERSION, schema: uplinkSchema, namespaced: false },
   { kind: 'RoutingTable', apiVersion: DECKHOUSE_API_VERSION, schema: routingTableSchema, namespaced: false },
   { kind: 'IPRuleSet', apiVersion: DECKHOUSE_API_VERSION, schema: ipRuleSetSchema, namespaced: false },
   { kind: 'Route', apiVersion: 'route.openshift.io/v1', schema: routeSchema, namespaced: true },
@@ -60,7 +62,7 @@ function isNearGroup(group: string, { apiVersion }: KnownKind): boolean {
 }
 
 /**
- * Other projects have a Route or a Service too, in groups of their own, and are skipped. Nobody else's RoutingTable
+ * Other projects have a Route, a Service or an Uplink too, in groups of their own, and are skipped. Nobody else's RoutingTable
  * is taken on trust: skipping ours by mistake would delete its routes.
  */
 function isMeant(known: KnownKind, group: string, kind: string): boolean {
@@ -68,6 +70,7 @@ function isMeant(known: KnownKind, group: string, kind: string): boolean {
   const ours = KINDS.some((other) => other.apiVersion !== 'v1' && isNearGroup(group, other));
   if (nearest(kind, [known.kind]) === undefined) return false;
   if (isNearGroup(group, known)) return true;
+  if (known.kind === 'Uplink') return builtIn || ours || group.includes('fairlead');
   if (known.namespaced) return kind === known.kind && (builtIn || ours);
   return kind.toLowerCase() === known.kind.toLowerCase() || builtIn || group.includes('deckhouse');
 }

@@ -1,4 +1,4 @@
-/** What a route and a rule are. This file loads no native code, so planners can use it anywhere. */
+/** What an address, a route and a rule are. This file loads no native code, so planners can use it anywhere. */
 import type { Family, Ip } from './message.ts';
 
 /** In the order of the kernel's numbers. */
@@ -24,6 +24,29 @@ export const [LOOKUP, GOTO, NOP] = [1, 2, 3];
 export interface Prefix {
   readonly address: Ip;
   readonly length: number;
+}
+
+/** A deprecated address is picked as a source only when there is no other. */
+export const ADDRESS_FLAGS = { noDad: 0x02, deprecated: 0x20, noPrefixRoute: 0x200 } as const;
+
+export interface Address extends Prefix {
+  readonly dev: string;
+  readonly scope: number;
+  readonly flags: number;
+  /** Who made it. Kernels before 5.18 forget this. */
+  readonly protocol?: number;
+  /** The peer, broadcast address and metric, as the kernel sent them. */
+  readonly extra: string;
+}
+
+/** An address that an interface has now. */
+export interface HeldAddress extends Address {
+  /** It has no lifetime, unlike those from DHCP and router advertisements. */
+  readonly permanent: boolean;
+  /** An IPv6 privacy address. */
+  readonly temporary: boolean;
+  /** Duplicate detection is under way or has failed, so nothing can bind it. */
+  readonly tentative: boolean;
 }
 
 export interface NextHop {

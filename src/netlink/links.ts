@@ -1,14 +1,16 @@
 /** Network interfaces, and the making of VLANs. */
-import { NLM_F, type Reader, type Writer } from './message.ts';
+import { AF, NLM_F, type Reader, type Writer } from './message.ts';
 import type { NetlinkSocket } from './socket.ts';
 
 export const [RTM_NEWLINK, RTM_DELLINK, RTM_GETLINK] = [16, 17, 18];
 // prettier-ignore
 const IFLA = {
-  NAME: 3, MTU: 4, LINK: 5, MASTER: 10, INFO: 18, ALIAS: 20, EXT_MASK: 29, LINK_NETNSID: 37, PROPS: 52, ALT_NAME: 53,
+  NAME: 3, MTU: 4, LINK: 5, MASTER: 10, INFO: 18, ALIAS: 20, AF_SPEC: 26, EXT_MASK: 29, LINK_NETNSID: 37, PROPS: 52,
+  ALT_NAME: 53,
 } as const;
 const [INFO_KIND, INFO_DATA, VLAN_ID, VLAN_PROTOCOL] = [1, 2, 1, 5];
-const [IFINFO_SIZE, IFF_UP, SKIP_STATS] = [16, 1, 8];
+const [IFINFO_SIZE, IFF_UP, IFF_LOWER_UP, SKIP_STATS] = [16, 1, 0x10000, 8];
+const [INET_CONF, PROMOTE_SECONDARIES] = [1, 20];
 const ETHERTYPES = { '802.1q': 0x8100, '802.1ad': 0x88a8 } as const;
 
 export interface VlanTag {
@@ -22,6 +24,7 @@ export interface Link {
   readonly altNames: readonly string[];
   /** Administratively, whatever the carrier. */
   readonly up: boolean;
+  readonly hasCarrier: boolean;
   readonly mtu: number;
   readonly alias: string;
   /** The index of the link that this one is stacked on, if that is in the same namespace. */
@@ -72,6 +75,7 @@ export function decodeLink(reader: Reader, start: number, end: number): Link {
     name: text(find(IFLA.NAME)),
     altNames,
     up: (reader.u32(start + 8) & IFF_UP) !== 0,
+    hasCarrier: (reader.u32(start + 8) & IFF_LOWER_UP) !== 0,
     mtu: u32(find(IFLA.MTU)) ?? 0,
     alias: text(find(IFLA.ALIAS)),
     parent: find(IFLA.LINK_NETNSID) === undefined ? u32(find(IFLA.LINK)) : undefined,
@@ -120,6 +124,13 @@ export function writeLinkAlias(writer: Writer, name: string, alias: string): voi
 
 export function writeLinkUp(writer: Writer, name: string): void {
   writeHeader(writer.begin(RTM_NEWLINK, 0), 0, true).textAttribute(IFLA.NAME, name);
+}
+
+/** The sysctl of that name, by a way that is open where /proc/sys is read-only. */
+export function writePromoteSecondaries(writer: Writer, index: number, on: boolean): void {
+  writeHeader(writer.begin(RTM_NEWLINK, 0), index);
+  const [spec, inet, conf] = [writer.open(IFLA.AF_SPEC), writer.open(AF[4]), writer.open(INET_CONF)];
+  writer.u32Attribute(PROMOTE_SECONDARIES, Number(on)).close(conf).close(inet).close(spec);
 }
 
 export function writeDeleteLink(writer: Writer, index: number): void {

@@ -16,10 +16,13 @@ type Announcement =
   | { readonly kind: 'rule'; readonly deleted: boolean; readonly rule: Rule }
   | { readonly kind: 'link'; readonly deleted: boolean; readonly link: Link }
   | { readonly kind: 'address'; readonly deleted: boolean; readonly linkIndex: number }
+  /** An IPv4 setting such as rp_filter, of one link or of all. */
+  | { readonly kind: 'setting'; readonly linkIndex: number | undefined }
   /** Events were lost, so anything may have changed. */
   | { readonly kind: 'overflow' };
 
-const GROUPS = { link: 1, address4: 5, route4: 7, rule4: 8, address6: 9, route6: 11, rule6: 19 };
+const GROUPS = { link: 1, address4: 5, route4: 7, rule4: 8, address6: 9, route6: 11, rule6: 19, settings4: 24 };
+const [RTM_NEWNETCONF, NETCONF_SIZE, NETCONFA_IFINDEX] = [80, 4, 1];
 const BUFFER_BYTES = 4 * 1024 * 1024;
 const EVENTS_PER_TURN = 1000;
 
@@ -83,6 +86,10 @@ export class Monitor {
     if (type === RTM_NEWADDR || type === RTM_DELADDR) {
       return { kind: 'address', deleted: type === RTM_DELADDR, linkIndex: reader.u32(start + 4) };
     }
-    return undefined;
+    if (type !== RTM_NEWNETCONF) return undefined;
+    const at = reader.find(start + NETCONF_SIZE, end, NETCONFA_IFINDEX);
+    // `all` and `default` have negative indexes.
+    const index = at === undefined ? -1 : reader.u32(at + 4) | 0;
+    return { kind: 'setting', linkIndex: index < 0 ? undefined : index };
   }
 }

@@ -2,7 +2,7 @@
 import { familyOf, formatIp, formatPrefix } from '../api/ip.ts';
 import { LOOKUP, PROTOCOLS, SCOPES, TABLES } from '../netlink/entries.ts';
 import type { NextHop, Range, Route, Rule, Selectors } from '../netlink/entries.ts';
-import type { Cause, Change, Entry, Obstacle } from './model.ts';
+import type { Cause, Change, Obstacle, Subject, UplinkState } from './model.ts';
 import { routeKey } from './route-index.ts';
 
 export const DEFAULT_METRIC = { 4: 0, 6: 1024 } as const;
@@ -93,8 +93,10 @@ export function describeRule(rule: Rule): string {
   );
 }
 
-export function describeEntry({ kind, entry }: Entry): string {
+export function describeEntry({ kind, entry }: Subject): string {
   switch (kind) {
+    case 'uplink':
+      return words('uplink on', entry.vlanId !== undefined && `VLAN ${entry.vlanId} of`, entry.interface);
     case 'vlan':
       return words(
         `vlan ${entry.name} id ${entry.id} on ${entry.parent}`,
@@ -110,9 +112,11 @@ export function describeEntry({ kind, entry }: Entry): string {
 }
 
 /** What stays the same about an entry while it is changed. */
-export function entryKey({ kind, entry }: Entry): string {
+export function entryKey(subject: Subject): string {
+  const { kind, entry } = subject;
   if (kind === 'route') return routeKey(entry);
-  return kind === 'rule' ? describeRule(entry) : kind === 'vlan' ? entry.name : entry.dev;
+  if (kind === 'uplink') return entry.origin;
+  return kind === 'rule' ? describeRule(entry) : kind === 'vlan' ? entry.name : describeEntry(subject);
 }
 
 /** The resource behind a change, and the reason for it where that is not plain. */
@@ -126,6 +130,10 @@ export function describeWhy(change: Change): string {
 
 export function describeObstacle(obstacle: Obstacle): string {
   return `${obstacle.origin ? `${obstacle.origin}: ` : ''}${describeEntry(obstacle)}: ${obstacle.reason}`;
+}
+
+export function describeWarnings(uplinks: readonly UplinkState[]): string[] {
+  return uplinks.flatMap(({ uplink, warnings }) => warnings.map((warning) => `${uplink.origin}: ${warning}`));
 }
 
 /** `2 to add, 1 to delete`, or with `done`, `2 added, 1 deleted`. */

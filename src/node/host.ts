@@ -2,14 +2,17 @@
 import { existsSync } from 'node:fs';
 import { NetlinkSocket } from '../netlink/socket.ts';
 import { inTurns } from '../reconcile/steps.ts';
+import { stillUnmarked, withNewAddresses } from './address-ledger.ts';
 import { requireNetAdmin } from './kernel/privileges.ts';
-import { readKernel } from './kernel/read.ts';
+import { readAllButRoutes, readRoutes } from './kernel/read.ts';
+import { withReversePathWarnings } from './kernel/reverse-path.ts';
 import { writeChanges, type WriteOptions, type WriteResult } from './kernel/write.ts';
 import { ledgerAfter, ledgerBefore, withoutRefused } from './ledger.ts';
-import type { DesiredState, KernelState, Obstacle, Plan } from './model.ts';
+import type { Change, DesiredState, KernelState, Obstacle, Plan, UplinkState } from './model.ts';
 import { withOrigins } from './origins.ts';
 import type { Owner } from './ownership.ts';
 import { planHost } from './plan/host.ts';
+import { expandUplinks } from './plan/uplinks.ts';
 import { lockOwner } from './state/lock.ts';
 import {
   loadPeers,
@@ -39,12 +42,26 @@ export interface Target {
 /** A plan, with what it was made from. */
 export interface Survey {
   readonly target: Target;
+  /** The target's, with its uplinks' entries. */
+  readonly desired: DesiredState;
   readonly kernel: KernelState;
   readonly plan: Plan;
+  /** As they will be once the plan is carried out. */
+  readonly uplinks: readonly UplinkState[];
 }
 
 export interface Outcome extends WriteResult {
   readonly conflicts: readonly Obstacle[];
+  readonly uplinks: readonly UplinkState[];
+}
+
+/** With only the addresses that a socket can bind. */
+function uplinksAfter({ uplinks, kernel }: Survey, applied: readonly Change[]): UplinkState[] {
+  if (uplinks.length === 0) return [];
+  const bindable = kernel.addresses.filter(({ tentative }) => !tentative).map(({ address }) => address);
+  for (const { kind, action, entry } of applied)
+    if (kind === 'address' && action === 'add') bindable.push(entry.address);
+  return uplinks.map((state) => ({ ...state, addresses: state.addresses.filter((each) => bindable.includes(each)) }));
 }
 
 export class Host {
@@ -91,33 +108,39 @@ export class Host {
   }
 
   async survey(target: Target): Promise<Survey> {
-    const { desired, adopt, prune } = target;
+    const { adopt, prune } = target;
     const owner = this.#record;
-    const kernel = await readKernel(this.socket, desired, owner);
+    const found = await readAllButRoutes(this.socket);
+    const { desired, uplinks, conflicts } = await inTurns(expandUplinks(target.desired, found, owner));
+    const kernel = { ...found, routes: await readRoutes(this.socket, found.links, desired, owner) };
     const seesOthers = desired.hardSync.size > 0 || kernel.routes.some(({ protocol }) => protocol !== owner.id);
     const peers = seesOthers ? await loadPeers(this.stateDir, owner.id) : [];
+    const plan = withOrigins(await inTurns(planHost(kernel, desired, { owner, peers, adopt, prune })), owner.origins);
     return {
       target,
+      desired,
       kernel,
-      plan: withOrigins(await inTurns(planHost(kernel, desired, { owner, peers, adopt, prune })), owner.origins),
+      plan: { ...plan, conflicts: conflicts.concat(plan.conflicts) },
+      uplinks: await withReversePathWarnings(this.socket, kernel.links, uplinks),
     };
   }
 
   /** If the record cannot be saved, the kernel is left as it is. */
-  async execute(
-    { target, kernel, plan }: Survey,
-    options: Pick<WriteOptions, 'onProgress' | 'signal'> = {},
-  ): Promise<Outcome> {
+  async execute(survey: Survey, options: Pick<WriteOptions, 'onProgress' | 'signal'> = {}): Promise<Outcome> {
+    const { target, desired, kernel, plan } = survey;
     const earlier = this.#record.ledger;
     await this.save({ ...target.memory, ledger: ledgerBefore(this.#record, plan, kernel) });
+    // On a full disk the address still goes in: at worst it is taken for someone else's, and never removed.
+    await this.remember({ addresses: withNewAddresses(this.#record, plan.changes) });
     const result = await writeChanges(this.socket, plan.changes, {
       ...options,
       ownerId: this.#record.id,
       links: kernel.links,
     });
-    const ledger = ledgerAfter(this.#record, target.desired, kernel, result.applied);
-    await this.remember({ ledger: withoutRefused(ledger, earlier, result.refused, kernel) });
-    return { ...result, conflicts: plan.conflicts };
+    const ledger = ledgerAfter(this.#record, desired, kernel, result.applied);
+    const addresses = await stillUnmarked(this.socket, this.#record.addresses, result.refused);
+    await this.remember({ ledger: withoutRefused(ledger, earlier, result.refused, kernel), addresses });
+    return { ...result, conflicts: plan.conflicts, uplinks: uplinksAfter(survey, result.applied) };
   }
 
   /** Changes the record, on the disk or not at all. */

@@ -3,7 +3,7 @@ import { formatIp, formatPrefix } from '../api/ip.ts';
 import { SCOPES, type NextHop, type Route, type Rule } from '../netlink/entries.ts';
 import { describeEntry, hex, nameIn } from './describe.ts';
 import type { Outcome } from './host.ts';
-import type { Change, Entry, Obstacle, Plan } from './model.ts';
+import type { Change, Obstacle, Plan, Subject, UplinkState } from './model.ts';
 import { describeSkipped, type Skipped } from './resolve/host.ts';
 
 function optional<T, U>(value: T | undefined, format: (value: T) => U): U | undefined {
@@ -51,12 +51,15 @@ function ruleJson(rule: Rule): object {
     dportRange: rule.dport,
     uidRange: rule.uid,
     table,
+    suppressPrefixLength: rule.suppressPrefixLength,
     protocol,
   };
 }
 
-function fieldsOf({ kind, entry }: Entry): object {
+function fieldsOf({ kind, entry }: Subject): object {
   switch (kind) {
+    case 'uplink':
+      return { interface: entry.interface, vlan: entry.vlanId };
     case 'vlan':
       return { name: entry.name, link: entry.parent, id: entry.id, protocol: entry.protocol };
     case 'address':
@@ -83,10 +86,26 @@ export function skippedJson(skipped: Skipped): object {
   return { resource: skipped.declaration.origin, reason: describeSkipped(skipped) };
 }
 
+/** Nothing where there are none. */
+export function uplinksJson(uplinks: readonly UplinkState[]): object[] | undefined {
+  if (uplinks.length === 0) return undefined;
+  return uplinks.map(({ uplink: { origin: resource, table }, dev, addresses, warnings }) => ({
+    resource,
+    dev,
+    table,
+    addresses: addresses.map(formatIp),
+    warnings,
+  }));
+}
+
 export function planJson({ changes, conflicts }: Plan): Record<string, unknown> {
   return { changes: changes.map(changeJson), conflicts: conflicts.map(obstacleJson) };
 }
 
-export function outcomeJson({ applied, conflicts, refused }: Outcome): Record<string, unknown> {
-  return { ...planJson({ changes: applied, conflicts }), refused: refused.map(obstacleJson) };
+export function outcomeJson({ applied, conflicts, refused, uplinks }: Outcome): Record<string, unknown> {
+  return {
+    ...planJson({ changes: applied, conflicts }),
+    refused: refused.map(obstacleJson),
+    uplinks: uplinksJson(uplinks),
+  };
 }

@@ -1,6 +1,6 @@
 /** What a host should have, what it has, and the changes between the two. */
-import type { Address } from '../netlink/addresses.ts';
-import type { Route, Rule } from '../netlink/entries.ts';
+import type { Ip, Prefix } from '../api/ip.ts';
+import type { Address, HeldAddress, Route, Rule } from '../netlink/entries.ts';
 import type { Links, VlanTag } from '../netlink/links.ts';
 import { RouteIndex } from './route-index.ts';
 
@@ -18,6 +18,7 @@ interface Declared {
 }
 
 export type DesiredVlan = Vlan & Declared;
+export type DesiredAddress = Address & Declared;
 export type DesiredRoute = Route & Declared;
 
 export interface DesiredRule extends Rule, Declared {
@@ -25,9 +26,32 @@ export interface DesiredRule extends Rule, Declared {
   readonly anyPriority?: boolean;
 }
 
+/** An Uplink on one node. `plan/uplinks.ts` turns it into entries. */
+export interface DesiredUplink extends Declared {
+  readonly interface: string;
+  readonly vlanId?: number;
+  readonly table: number;
+  readonly gateways: readonly Ip[];
+  /** Without them, it has those of its interface. */
+  readonly addresses?: readonly Prefix[];
+}
+
+/** Of the rules that send an uplink's packets to the main table and then to its own. They are behind ipruler's. */
+export const UPLINK_PRIORITIES = { main: 32100, own: 32101 } as const;
+
+export interface UplinkState {
+  readonly uplink: DesiredUplink;
+  readonly dev: string;
+  /** Those that the node answers on. */
+  readonly addresses: readonly Ip[];
+  readonly warnings: readonly string[];
+}
+
 export interface DesiredState {
+  readonly uplinks: readonly DesiredUplink[];
   /** Parents first. */
   readonly vlans: readonly DesiredVlan[];
+  readonly addresses: readonly DesiredAddress[];
   readonly routes: RouteIndex<DesiredRoute>;
   /** Rules of one priority are tried in this order. */
   readonly rules: readonly DesiredRule[];
@@ -36,14 +60,13 @@ export interface DesiredState {
 }
 
 export function emptyState(): DesiredState {
-  return { vlans: [], routes: new RouteIndex(), rules: [], hardSync: new Map() };
+  return { uplinks: [], vlans: [], addresses: [], routes: new RouteIndex(), rules: [], hardSync: new Map() };
 }
 
 /** The part of the kernel that bears on one owner and one desired state. Lists are in the kernel's order. */
 export interface KernelState {
   readonly links: Links;
-  /** Those on the owner's VLANs. */
-  readonly addresses: readonly Address[];
+  readonly addresses: readonly HeldAddress[];
   /** The owner's, and those that share a key with a desired route or are in a table under hard sync. */
   readonly routes: readonly Route[];
   readonly rules: readonly Rule[];
@@ -68,8 +91,16 @@ export type Change = Entry & {
   readonly needs?: Change;
 };
 
+/** An entry, or an uplink that cannot be turned into entries. */
+export type Subject = Entry | { readonly kind: 'uplink'; readonly entry: DesiredUplink };
+
 /** Something desired that is not in force, and why. */
-export type Obstacle = Entry & { readonly origin?: string; readonly reason: string };
+export type Obstacle = Subject & {
+  readonly origin?: string;
+  readonly reason: string;
+  /** What the kernel refused to do. */
+  readonly action?: Change['action'];
+};
 
 export interface Plan {
   /** In the order in which they are made. */

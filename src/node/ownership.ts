@@ -1,18 +1,28 @@
 /** Whose an entry is. Fairlead changes only what it owns; docs/node-routing.md has the rules and their exceptions. */
-import { familyOf, formatIp } from '../api/ip.ts';
-import { LOOKUP, PROTOCOLS, TABLES, type Route, type Rule } from '../netlink/entries.ts';
+import { familyOf, formatIp, formatPrefix } from '../api/ip.ts';
+import {
+  LOOKUP,
+  PROTOCOLS,
+  TABLES,
+  type Address,
+  type HeldAddress,
+  type Route,
+  type Rule,
+} from '../netlink/entries.ts';
 import type { Link, Links } from '../netlink/links.ts';
 import { realmAttribute } from '../netlink/message.ts';
 import type { DesiredState } from './model.ts';
 import { routeKey } from './route-index.ts';
 
-/** An owner ID is the protocol number on its routes and rules. */
+/** An owner ID is the protocol number on its addresses, routes and rules. */
 export const OWNER_IDS = { kubernetes: 216, ipruler: 217, files: 218 } as const;
 
 export interface Owner {
   readonly id: number;
   /** The routes that `needsLedger` picks, each as `ledgerLine` gives it. */
   readonly ledger: ReadonlySet<string>;
+  /** The addresses on which the kernel has kept no mark, each as `addressLine` gives it. */
+  readonly addresses?: ReadonlySet<string> | undefined;
   /** Whether it takes over what Deckhouse's agent left. */
   readonly heir?: boolean;
 }
@@ -33,6 +43,15 @@ export function vlanAlias(ownerId: number): string {
 
 export function ownsLink(owner: Owner, link: Link): boolean {
   return link.vlan !== undefined && link.alias === vlanAlias(owner.id);
+}
+
+/** A stored format. */
+export function addressLine(address: Address): string {
+  return `${formatPrefix(address)} dev ${address.dev}`;
+}
+
+export function ownsAddress({ id, addresses }: Owner, held: HeldAddress): boolean {
+  return held.protocol ? held.protocol === id : held.permanent && (addresses?.has(addressLine(held)) ?? false);
 }
 
 /** A stored format. It holds what both a declared route and its copy in the kernel know, and starts with the table. */

@@ -8,9 +8,9 @@ import { tablesOfOthers } from './kernel/read.ts';
 import { emptyState } from './model.ts';
 import { originsOf } from './origins.ts';
 import { isHostResource, type HostResource } from './resolve/declaration.ts';
-import { resolveHost, type Skipped } from './resolve/host.ts';
+import { resolveHost, tablesFor, type Skipped } from './resolve/host.ts';
 import { updateIdentity } from './resolve/node.ts';
-import { allocateTables, settledTableId } from './resolve/tables.ts';
+import { TABLE_ID_RANGE } from './resolve/tables.ts';
 import { findSlips } from './slips.ts';
 
 export interface TargetOptions {
@@ -29,17 +29,15 @@ export interface Proposal extends Survey {
   readonly warnings: readonly Diagnostic[];
 }
 
-async function tableIds(host: Host, resources: readonly HostResource[]): Promise<Map<string, number>> {
-  const tables = resources.filter((resource) => resource.kind === 'RoutingTable');
-  const { tables: remembered, id } = host.record;
-  if (tables.every((table) => settledTableId(table, remembered) !== undefined))
-    return allocateTables(tables, remembered, []);
-  const inUse = await tablesOfOthers(host.socket, id);
-  for (const config of resources.filter((resource) => resource.kind === 'IprulerConfig')) {
-    for (const { table = 0 } of config.routes ?? []) inUse.add(table);
-    for (const table of config.settings?.['table-hard-sync'] ?? []) inUse.add(table);
-  }
-  return allocateTables(tables, remembered, inUse);
+/** Finding others' tables reads every route of the host, so it is done only when an ID has to be picked. */
+async function tableIds({ socket, record }: Host, resources: readonly HostResource[]): Promise<Map<string, number>> {
+  const { min, max } = TABLE_ID_RANGE;
+  const wholeRange = Array.from({ length: max - min + 1 }, (_, index) => min + index);
+  const settled = tablesFor(resources, record.tables, wholeRange);
+  const needed = resources.filter(({ kind }) => kind === 'RoutingTable' || kind === 'Uplink').length;
+  return settled.size === needed
+    ? settled
+    : tablesFor(resources, record.tables, await tablesOfOthers(socket, record.id));
 }
 
 /** Resolves the manifests for this host and plans the way there. It changes nothing, and throws `InvalidInput`. */

@@ -2,10 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ipRuleSetSchema } from '../../src/api/ip-rule-set.ts';
 import { routingTableSchema } from '../../src/api/routing-table.ts';
+import { uplinkSchema } from '../../src/api/uplink.ts';
 import { checkForAnyHost } from '../../src/node/resolve/host.ts';
 import { atOnce } from '../../src/reconcile/steps.ts';
 import { startCluster, type Cluster } from '../lab/cluster.ts';
 import { bareHost } from '../lab/host.ts';
+import { uplink } from '../lab/routing.ts';
 
 interface Manifest {
   apiVersion: string;
@@ -32,6 +34,7 @@ const route = (fields: object) => table([fields]);
 const selecting = (selectors: object) => ruleSet([rule(selectors)]);
 const prefixes = (length: number) => Array.from({ length }, (_, i) => `10.${i >> 8}.${i & 255}.0/24`);
 const hops = (length: number) => Array.from({ length }, (_, i) => ({ gateway: `192.0.2.${i + 1}` }));
+const dmz = (fields: object) => uplink('dmz', { interface: 'eth1', gateways: ['10.0.0.1'], ...fields });
 const ROUTE = v4({ gateway: '192.0.2.1' });
 
 const collection = ({ apiVersion, kind }: Manifest) => `/apis/${apiVersion}/${kind.toLowerCase()}s`;
@@ -63,6 +66,7 @@ function patch(cluster: Cluster, object: Manifest, change: object, subresource =
 }
 
 function passesValidate(object: Manifest) {
+  if (object.kind === 'Uplink') return uplinkSchema.safeParse(object).success;
   if (object.kind === 'IPRuleSet') return ipRuleSetSchema.safeParse(object).success;
   const { data } = routingTableSchema.safeParse(object);
   const options = { mark: 218, tables: new Map([['dmz', 100]]), allowMainTableSync: false };
@@ -70,6 +74,8 @@ function passesValidate(object: Manifest) {
 }
 
 const GOOD = [
+  dmz({ vlan: { id: 4094 }, gateways: ['fe80::1', '10.0.0.1'], addresses: { a: ['10.0.0.5/8', '2001:DB8::5/128'] } }),
+  dmz({ addresses: Object.fromEntries(prefixes(1000).map((each, n) => [`n${n}`, [each.replace('0/24', '9/8')]])) }),
   table([ROUTE], { ipRoutingTableID: 4294967295 }),
   route(v4({ dev: 'fifteen-letters', metric: 4294967295, mtu: 68, source: '192.0.2.9' })),
   route(v6({ gateway: 'fe80::1', dev: 'eth0', onLink: true, mtu: 1280 })),
@@ -88,6 +94,13 @@ const GOOD = [
 ];
 
 const BAD: [Manifest, string][] = [
+  [dmz({ gateways: [] }), 'at least 1 items'],
+  [dmz({ gateways: ['10.0.0.1', '10.0.0.2'] }), 'one gateway of each family'],
+  [dmz({ gateways: ['10.0.0.1/8'] }), 'gateways[0]'],
+  [dmz({ vlan: { id: 4095 } }), 'less than or equal to 4094'],
+  [dmz({ interface: 'eth 1' }), 'spec.interface'],
+  [dmz({ addresses: { a: ['10.0.0.5'] } }), "its subnet's length"],
+  [dmz({ ipRoutingTableID: 254 }), "kernel's own tables"],
   [table([]), 'at least 1 items'],
   [table([ROUTE], { nodeSelector: undefined }), 'spec.nodeSelector: Required'],
   [table([ROUTE], { ipRoutingTableID: 0 }), 'greater than or equal to 1'],
@@ -379,7 +392,7 @@ test('every field of every kind has a description', async () => {
       ...(field.description ? [] : [`${path}.${name}`]),
       ...bare(field, `${path}.${name}`),
     ]);
-  expect(items).toHaveLength(5);
+  expect(items.map(({ spec }) => spec.names.kind)).toEqual(expect.arrayContaining(['Route', 'Uplink', 'NodeUplink']));
   for (const { spec } of items) {
     expect(bare(spec.versions[0].schema.openAPIV3Schema, '')).toEqual(['.apiVersion', '.kind', '.metadata']);
   }

@@ -13,6 +13,7 @@ export const CUT_OFF = { destination: '203.0.113.5/32', gateway: '192.0.2.99' };
 
 export function urlOf(kind: string, name = '') {
   if (kind === 'Node') return `/api/v1/nodes/${name}`;
+  if (kind.endsWith('Uplink')) return `/apis/fairlead.io/v1alpha1/${kind.toLowerCase()}s/${name}`;
   return `/apis/${kind.startsWith('SDN') ? 'internal.' : ''}network.deckhouse.io/v1alpha1/${kind.toLowerCase()}s/${name}`;
 }
 

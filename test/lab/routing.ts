@@ -12,6 +12,21 @@ export function ruleSet(name: string, rules: object[], spec: object = {}) {
   return { apiVersion, kind: 'IPRuleSet', metadata: { name }, spec: { nodeSelector: {}, rules, ...spec } };
 }
 
+export function uplink(name: string, spec: object) {
+  return {
+    apiVersion: 'fairlead.io/v1alpha1',
+    kind: 'Uplink',
+    metadata: { name },
+    spec: { nodeSelector: {}, ...spec },
+  };
+}
+
+/** An interface's addresses, apart from link-local ones. */
+export async function addressesOn(host: Host, dev: string) {
+  const [link] = await host.ip(`address show dev ${dev} scope global`);
+  return (link?.addr_info ?? []).flatMap(({ local, prefixlen }) => (local ? [`${local}/${prefixlen}`] : [])).sort();
+}
+
 export function rule(priority: number, selectors: object, table: number | string = 100) {
   const lookup = typeof table === 'number' ? { ipRoutingTableID: table } : { routingTableName: table };
   return { priority, selectors, actions: { lookup } };

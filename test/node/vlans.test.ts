@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { startAgent } from '../lab/agent.ts';
 import { runBootScript } from '../lab/boot.ts';
 import { vlanHost } from '../lab/guest.ts';
-import { apply, routesIn, ruleLines, run } from '../lab/routing.ts';
+import { addressesOn, apply, routesIn, ruleLines, run, uplink } from '../lab/routing.ts';
 import { startStream } from '../lab/stream.ts';
 
 async function vlansOf(host) {
@@ -159,4 +159,38 @@ test("the agent adopts ipruler's VLAN with no packet lost, and its boot script m
   await booted.sh('ip link add eth2 up type veth peer name far2');
   expect(await runBootScript(booted, script)).toEqual({ status: 0, done: true });
   expect(await booted.fairlead(`plan -f ${config} --owner-id 217 --exit-code`)).toMatchObject({ status: 0 });
+});
+
+test('an Uplink makes its VLAN, uses one that is there without owning it, and a rollback brings its own back', async () => {
+  const host = await vlanHost();
+  await host.sh(`ip link add link eth0 name netplan40 up type vlan id 40; ip address add 10.40.0.5/24 dev netplan40
+    ip link add enp129s0f1np1 up type veth peer name far2; ip link set far2 up`);
+  const tagged = (name, dev, id, addresses?) =>
+    uplink(name, { interface: dev, vlan: { id }, gateways: [`10.${id}.0.1`], addresses });
+  const uplinks = [
+    tagged('a', 'eth1', 30, { edge: ['10.30.0.5/24'] }),
+    tagged('b', 'eth0', 40),
+    tagged('c', 'enp129s0f1np1', 50, { edge: ['10.50.0.5/24'] }),
+  ];
+  await apply(host, uplinks, '--node-name edge');
+  const state = async () => [await vlansOf(host), await addressesOn(host, 'eth1.30'), await routesIn(host, 10000)];
+  const before = await state();
+  expect(before).toEqual([
+    [
+      'eth1.30 on eth1 802.1Q 30 fairlead:218 up',
+      'netplan40 on eth0 802.1Q 40 up',
+      expect.stringMatching(/^up[\da-f]{8}\.50 on enp129s0f1np1 /),
+    ],
+    ['10.30.0.5/24'],
+    ['default via 10.30.0.1 dev eth1.30 proto 218'],
+  ]);
+  expect(await routesIn(host, 10001)).toEqual(['default via 10.40.0.1 dev netplan40 proto 218']);
+
+  await apply(host, { ...uplinks[0], spec: { ...uplinks[0].spec, vlan: { id: 31 } } });
+  expect(await vlansOf(host)).toEqual(['eth1.31 on eth1 802.1Q 31 fairlead:218 up', 'netplan40 on eth0 802.1Q 40 up']);
+  expect(await routesIn(host, 10000)).toEqual(['default via 10.30.0.1 dev eth1.31 proto 218']);
+  expect(await addressesOn(host, 'netplan40')).toEqual(['10.40.0.5/24']);
+  expect(await host.fairlead('rollback')).toMatchObject({ status: 0, stderr: '' });
+  expect(await state()).toEqual(before);
+  expect((await apply(host, uplinks)).stdout).toBe('No changes.\n');
 });

@@ -18,7 +18,7 @@ async function apply(flags: ProposalFlags & ExecuteFlags): Promise<void> {
 
 export function define(command: Command): void {
   command.description(
-    "Brings the kernel's VLANs, routes and rules in line with the files. What has left the files is removed.",
+    "Brings the kernel's VLANs, addresses, routes and rules in line with the files. What has left the files is removed.",
   );
   addInputFlags(command);
   addChangeFlags(command);

@@ -16,7 +16,7 @@ async function cleanup(flags: ExecuteFlags): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.description('Removes the rules, routes and VLANs of one owner ID, and nothing else.');
+  command.description('Removes the rules, routes, addresses and VLANs of one owner ID, and nothing else.');
   addProbeFlag(command);
   addTrialFlag(command);
   command.option('-y, --yes', 'do not ask before deleting');

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { describeCounts } from '../../node/describe.ts';
-import { planJson, skippedJson } from '../../node/json.ts';
+import { planJson, skippedJson, uplinksJson } from '../../node/json.ts';
 import { describeSkipped } from '../../node/resolve/host.ts';
 import type { Proposal } from '../../node/target.ts';
 import { EXIT } from '../exit.ts';
@@ -20,10 +20,14 @@ interface Flags extends ProposalFlags, OutputFlags {
   readonly exitCode?: boolean;
 }
 
-function show({ plan: { changes, conflicts }, skipped }: Proposal, flags: Flags): void {
+function show({ plan: { changes, conflicts }, skipped, uplinks }: Proposal, flags: Flags): void {
   if (flags.exitCode && changes.length + conflicts.length > 0) process.exitCode = EXIT.changes;
   if (flags.output === 'json') {
-    return printJson({ ...planJson({ changes, conflicts }), skipped: skipped.map(skippedJson) });
+    return printJson({
+      ...planJson({ changes, conflicts }),
+      skipped: skipped.map(skippedJson),
+      uplinks: uplinksJson(uplinks),
+    });
   }
   const paint = paintFor(process.stdout);
   const counts = [describeCounts(changes, false), conflicts.length > 0 && plural(conflicts.length, 'conflict')].filter(
@@ -52,7 +56,7 @@ export function define(command: Command): void {
   addHostFlags(command);
   addExamples(command, [
     'fairlead plan -f edge.yaml --node-label role=edge',
-    'kubectl get routingtables,iprulesets -o yaml | fairlead plan -f -',
+    'kubectl get uplinks,routingtables,iprulesets -o yaml | fairlead plan -f -',
     'fairlead plan -f /etc/fairlead --exit-code -o json',
   ]);
   command.action(plan);

@@ -1,15 +1,20 @@
 import path from 'node:path';
 import type { Command } from 'commander';
+import { quote } from '../../api/fields.ts';
+import { formatIp } from '../../api/ip.ts';
+import { didYouMean } from '../../api/near-miss.ts';
+import { InvalidInput } from '../../manifests/diagnostic.ts';
 import { followManifests } from '../../manifests/follow.ts';
 import type { Manifests } from '../../manifests/parse.ts';
+import type { Reporter } from '../../node/keeper/reporter.ts';
 import { followInput, resume, submitFiles, withDaemon, type Daemon } from '../../node/keeper/daemon.ts';
 import { isHostResource } from '../../node/resolve/declaration.ts';
+import { uplinkKey } from '../../node/resolve/tables.ts';
 import { WorkQueue } from '../../reconcile/queue.ts';
 import type { RouterObject } from '../../router/objects.ts';
 import type { Router } from '../../router/router.ts';
 import type { RouterSettings } from '../../router/settings.ts';
 import { messageOf } from '../../telemetry/errors.ts';
-import type { Logger } from '../../telemetry/log.ts';
 import { addDaemonFlags, daemonOptions, stopOnSignals, type DaemonFlags } from '../daemon.ts';
 import { addChangeFlags, addExamples, addHostFlags, addInputFlags, targetOptions } from '../options.ts';
 import { openHost, type ProposalFlags } from '../proposal.ts';
@@ -20,12 +25,33 @@ type Flags = ProposalFlags & RouterFlags & DaemonFlags;
 
 const RESYNC_MS = 60_000;
 
+/** A misspelt name would leave the router listening nowhere. */
+function requireUplink({ resources, errors }: Manifests, name: string | undefined): void {
+  const names = resources.flatMap((each) => (each.kind === 'Uplink' ? [each.metadata.name] : []));
+  if (name === undefined || names.includes(name) || errors.length > 0) return;
+  const message = `the files have no Uplink named ${quote(name)}${didYouMean(name, names)}`;
+  throw new InvalidInput([{ file: '--uplink', message }]);
+}
+
+/** The addresses are those that the last pass found in force, so they follow DHCP, edits and rollbacks alike. */
+function bindToUplink(router: Router, name: string | undefined, { uplinks }: Reporter): void {
+  if (name === undefined) return;
+  const state = uplinks.find(({ uplink }) => uplink.origin === uplinkKey(name));
+  const whyNone = state ? `${state.dev} has none` : 'the files have no such Uplink for this node';
+  router.setAddresses(state?.addresses.map(formatIp) ?? [], whyNone);
+}
+
 /** A start that fails leaves nothing behind, so that it can be tried again. */
-async function startRouter(settings: RouterSettings, objects: readonly RouterObject[], log: Logger): Promise<Router> {
+async function startRouter(
+  settings: RouterSettings,
+  objects: readonly RouterObject[],
+  { log, reporter }: Daemon,
+): Promise<Router> {
   const { Router } = await import('../../router/router.ts');
   const router = await Router.open({ settings, log });
   try {
     await router.replaceAll(objects);
+    bindToUplink(router, settings.uplink, reporter);
     await router.start();
     return router;
   } catch (error) {
@@ -35,17 +61,20 @@ async function startRouter(settings: RouterSettings, objects: readonly RouterObj
 }
 
 async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Manifests>, flags: Flags): Promise<void> {
-  const { log, steward, signal } = daemon;
+  const { log, steward, reporter, signal } = daemon;
   const settings = routerSettings(flags, path.join(flags.workingDir ?? steward.host.folder, 'router'), log);
   let lastValid = first;
   let router: Router | undefined;
+  const rebind = (): void => router && bindToUplink(router, settings.uplink, reporter);
+  reporter.onObstructed = rebind;
 
   // HAProxy starts with the first route, and then stays. Whoever asks for the stats port or a template wants it now.
   const updateRouter = async (): Promise<void> => {
     const objects = routerObjects(lastValid);
     if (router) await router.replaceAll(objects);
     else if (settings.stats || settings.template || asksForRoutes(objects, settings.shard)) {
-      router = await startRouter(settings, objects, log);
+      router = await startRouter(settings, objects, daemon);
+      rebind();
     }
   };
   const queue = new WorkQueue<'router'>({
@@ -55,6 +84,7 @@ async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Mani
   });
 
   // Before the kernel is touched, since bad input changes nothing.
+  requireUplink(first, settings.uplink);
   if (Object.values(settings.materials).some(Boolean)) {
     await (await import('../../router/materials.ts')).checkMaterials(settings);
   }
@@ -102,6 +132,7 @@ export function define(command: Command): void {
   addExamples(command, [
     'sudo fairlead run -f /etc/fairlead --node-label role=edge --probe 192.0.2.1:22',
     'sudo fairlead run -f edge.yaml -f sites/ --bind-address 198.51.100.11',
+    'sudo fairlead run -f dmz.yaml -f sites/ --uplink dmz',
     'fairlead run -f sites/ --http-port 8080 --state-dir ~/.fairlead',
   ]);
   command.action(run);

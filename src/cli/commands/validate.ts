@@ -4,9 +4,8 @@ import { formatDiagnostic, sortDiagnostics } from '../../manifests/diagnostic.ts
 import { readManifests } from '../../manifests/parse.ts';
 import { OWNER_IDS } from '../../node/ownership.ts';
 import { isHostResource, type HostResource } from '../../node/resolve/declaration.ts';
-import { checkForAnyHost, resolveHost, type Findings } from '../../node/resolve/host.ts';
+import { checkForAnyHost, resolveHost, tablesFor, type Findings } from '../../node/resolve/host.ts';
 import { updateIdentity } from '../../node/resolve/node.ts';
-import { allocateTables } from '../../node/resolve/tables.ts';
 import { atOnce } from '../../reconcile/steps.ts';
 import { checkRoutes } from '../../router/check.ts';
 import { EXIT } from '../exit.ts';
@@ -29,11 +28,7 @@ function checkRouting(
   resources: readonly HostResource[],
   { nodeName, nodeLabel, allowMainTableSync = false }: Flags,
 ): Findings {
-  const tables = allocateTables(
-    resources.filter((resource) => resource.kind === 'RoutingTable'),
-    new Map(),
-    [],
-  );
+  const tables = tablesFor(resources, new Map(), []);
   const options = { mark: OWNER_IDS.files, tables, allowMainTableSync };
   if (nodeName === undefined && nodeLabel === undefined) return atOnce(checkForAnyHost(resources, options));
   return atOnce(resolveHost(resources, updateIdentity({ name: '' }, nodeName, new Map(nodeLabel)), options));

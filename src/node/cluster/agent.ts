@@ -1,4 +1,5 @@
 /** `MODE=kubernetes`: the agent follows its own node's objects, and answers in their status. */
+import { formatIp } from '../../api/ip.ts';
 import { ANNOTATIONS } from '../../api/rollout.ts';
 import type { Client } from '../../kube/client.ts';
 import { isConflict, setFinalizer } from '../../kube/finalizers.ts';
@@ -8,19 +9,27 @@ import {
   NODE_FINALIZER,
   NODE_NAME_LABEL,
   nodeLabelValue,
+  ownerName,
   REASONS,
   RULE_SETS,
   TABLES,
   turnText,
+  UPLINKS,
   type Answer,
 } from '../../kube/routing.ts';
 import { withCondition, writeStatus } from '../../kube/status.ts';
+import { untilInstalled } from '../../kube/uplink-access.ts';
 import { WorkQueue } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Daemon } from '../keeper/daemon.ts';
 import { isSharedTable } from '../kernel/read.ts';
+import type { UplinkState } from '../model.ts';
+import { uplinkKey } from '../resolve/tables.ts';
 import { Enforcer, keyOf, type Assigned } from './enforcer.ts';
 import { FIELD_MANAGER, keepLease } from './heartbeat.ts';
+
+/** Well within a wave's time, and no burden from a thousand nodes of a cluster that has no Uplink CRD. */
+const UPLINK_RETRY_MS = 10_000;
 
 const REASON_FOR = {
   ready: REASONS.ready,
@@ -38,17 +47,26 @@ async function withTableCheck({ steward }: Daemon, { object }: Assigned, answer:
   return shared ? { is: 'failed', message } : answer;
 }
 
+function uplinkOf({ reporter }: Daemon, { kinds, object }: Assigned): UplinkState | undefined {
+  const origin = uplinkKey(ownerName(object) ?? object.metadata.name);
+  return kinds === UPLINKS ? reporter.uplinks.find(({ uplink }) => uplink.origin === origin) : undefined;
+}
+
 async function writeAnswer(
   client: Client,
   { kinds, object }: Assigned,
-  { is, message }: Answer,
+  answer: Answer,
+  uplink: UplinkState | undefined,
 ): Promise<Assigned['object'] | undefined> {
+  const { is } = answer;
+  const message = [answer.message, ...(uplink?.warnings ?? [])].filter(Boolean).join('; ');
   const ready = { type: 'Ready', status: is === 'ready' ? 'True' : 'False', reason: REASON_FOR[is], message } as const;
   const status = {
     observedGeneration: object.metadata.generation,
     observedRollout: turnText(object),
     conditions: withCondition(object.status?.conditions, ready, new Date()),
-    [kinds.applied]: is === 'ready' ? object.spec[kinds.list] : object.status?.[kinds.applied],
+    ...kinds.asApplied(is === 'ready' ? object.spec : kinds.lastApplied(object)),
+    addresses: uplink?.addresses.map(formatIp),
   };
   return writeStatus(client, kinds.perNode, object, status, FIELD_MANAGER);
 }
@@ -57,10 +75,20 @@ export async function runClusterAgent(daemon: Daemon, client: Client, node: stri
   const { steward, reporter, log, signal } = daemon;
   const enforcer = new Enforcer(daemon);
   const labelSelector = `${NODE_NAME_LABEL}=${nodeLabelValue(node)}`;
-  const watched = [TABLES, RULE_SETS].map((kinds) => ({
-    kinds,
-    informer: new Informer(client, kinds.perNode, { log, labelSelector, onChange: () => kernel.add('objects') }),
-  }));
+  const options = { log, labelSelector, onChange: (): void => kernel.add('objects') };
+  let uplinksRefused = false;
+  const uplinks = new Informer(client, UPLINKS.perNode, {
+    ...options,
+    maxRetryMs: UPLINK_RETRY_MS,
+    dispensable: untilInstalled(client, UPLINKS.perNode, log, () => {
+      uplinksRefused = true;
+      kernel.add('objects');
+    }),
+  });
+  const watched = [
+    ...[TABLES, RULE_SETS].map((kinds) => ({ kinds, informer: new Informer(client, kinds.perNode, options) })),
+    { kinds: UPLINKS, informer: uplinks },
+  ];
   const assigned = (): Assigned[] =>
     watched.flatMap(({ kinds, informer }) =>
       informer
@@ -82,11 +110,11 @@ export async function runClusterAgent(daemon: Daemon, client: Client, node: stri
       steward.exclusively(async () => {
         if (!started.resumed) await enforcer.resume();
         started.resumed = true;
-        // Before both caches are full, a missing object would look like one that was deleted.
-        if (!watched.every(({ informer }) => informer.hasSynced)) return;
+        // Before the caches are full, a missing object would look like one that was deleted.
+        if (!watched.every(({ informer }) => informer.hasSynced || (informer === uplinks && uplinksRefused))) return;
         const unreadable = watched.flatMap(({ informer }) => informer.unreadable());
         if (unreadable.length > 0) throw new Error(`nothing is changed while ${unreadable.join(', ')} cannot be read`);
-        await enforcer.converge(assigned()).finally(answerAll);
+        await enforcer.converge(assigned(), uplinks.hasSynced).finally(answerAll);
         started.converged = true;
         announce();
       }),
@@ -109,6 +137,7 @@ export async function runClusterAgent(daemon: Daemon, client: Client, node: stri
         client,
         { kinds, object },
         await withTableCheck(daemon, { kinds, object }, answer),
+        uplinkOf(daemon, { kinds, object }),
       );
       if (written) informer.observe(written);
     },

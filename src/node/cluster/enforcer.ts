@@ -5,15 +5,18 @@ import {
   isTerminating,
   ownerName,
   REASONS,
+  RULE_SETS,
   TABLES,
   turnOf,
   turnText,
+  UPLINKS,
   type Answer,
   type KindPair,
   type NodeObject,
+  type NodeSpec,
 } from '../../kube/routing.ts';
 import { inTurns } from '../../reconcile/steps.ts';
-import { describeEntry, describeRule } from '../describe.ts';
+import { describeEntry } from '../describe.ts';
 import type { Target } from '../host.ts';
 import type { Daemon } from '../keeper/daemon.ts';
 import type { Result, Submission } from '../keeper/steward.ts';
@@ -21,8 +24,8 @@ import type { Obstacle } from '../model.ts';
 import { originsOf } from '../origins.ts';
 import type { Declaration } from '../resolve/declaration.ts';
 import { resolveHost } from '../resolve/host.ts';
-import { RouteIndex } from '../route-index.ts';
-import { loadAccepted, saveAccepted, toResource, type Accepted, type AcceptedSpec } from './accepted.ts';
+import { loadAccepted, saveAccepted, THIS_NODE, toResource, type Accepted, type AcceptedSpec } from './accepted.ts';
+import { hasUplinkEntries, obstaclesOf } from './attribution.ts';
 
 export interface Assigned {
   readonly kinds: KindPair;
@@ -44,10 +47,13 @@ export function keyOf({ kinds, object }: Assigned): string {
   return `${kinds.perNode.kind}/${object.metadata.name}`;
 }
 
-function specOf({ kinds, object }: Assigned, entries = object.spec[kinds.list]): AcceptedSpec {
+function specOf({ kinds, object }: Assigned, spec: NodeSpec = object.spec): AcceptedSpec {
   const { name, uid, generation = 0 } = object.metadata;
-  const tableId = kinds === TABLES ? object.spec.ipRoutingTableID : undefined;
-  return { name: ownerName(object) ?? name, edition: `${uid}/${generation}`, tableId, entries: entries ?? [] };
+  const { ipRoutingTableID: tableId, routes = [], rules = [], vlan, gateways, addresses } = spec;
+  const head = { name: ownerName(object) ?? name, edition: `${uid}/${generation}` };
+  if (kinds === RULE_SETS) return { ...head, entries: rules };
+  const uplink = kinds === UPLINKS ? { interface: spec.interface, vlan, gateways, addresses } : undefined;
+  return { ...head, tableId, entries: routes, uplink };
 }
 
 function wishOf(assigned: Assigned): Wish {
@@ -56,10 +62,14 @@ function wishOf(assigned: Assigned): Wish {
   return { key: keyOf(assigned), spec, attempt: `${spec?.edition ?? GONE} ${turnText(object)}`, assigned };
 }
 
-/** Tables come before the rules that use them, and go after. */
+function isOf({ perNode }: KindPair, key: string): boolean {
+  return key.startsWith(`${perNode.kind}/`);
+}
+
+/** Uplinks come before the routes that may need their links, and tables before their rules. They go in reverse. */
 function stage({ key, spec }: Wish): number {
-  const isTable = key.startsWith(`${TABLES.perNode.kind}/`);
-  return spec ? (isTable ? 0 : 1) : isTable ? 3 : 2;
+  const position = [UPLINKS, TABLES, RULE_SETS].findIndex((kinds) => isOf(kinds, key));
+  return spec ? position : 5 - position;
 }
 
 export class Enforcer {
@@ -83,14 +93,16 @@ export class Enforcer {
     await (this.#saved ? this.#enforce(this.#saved, { resumed: true }) : steward.resume());
   }
 
-  /** `assigned` must be all of the node's objects: the entries of any other are removed. */
-  async converge(assigned: readonly Assigned[]): Promise<void> {
+  /** `assigned` must be all of the node's objects: the entries of any other are removed, unless its kind is unlisted. */
+  async converge(assigned: readonly Assigned[], uplinksAreListed: boolean): Promise<void> {
     const listed = assigned.map(wishOf);
     const { steward } = this.#daemon;
     if (this.#accepted && steward.target !== this.#target) await this.#noteManualRollback(listed);
+    if (!uplinksAreListed && !this.#accepted && (await hasUplinkEntries(steward.host)))
+      throw new Error(`this node has an uplink, so nothing is changed until ${UPLINKS.perNode.plural} can be listed`);
     const keys = new Set(listed.map(({ key }) => key));
     const vanished = [...(this.#accepted?.keys() ?? [])]
-      .filter((key) => !keys.has(key))
+      .filter((key) => !keys.has(key) && (uplinksAreListed || !isOf(UPLINKS, key)))
       .map((key): Wish => ({ key, spec: undefined, attempt: GONE }));
     const due = [...listed, ...vanished].filter((wish) => this.#isDue(wish)).sort((a, b) => stage(a) - stage(b));
     if (this.#accepted) {
@@ -155,7 +167,7 @@ export class Enforcer {
 
   /** For an object whose spec may not be used: what its status says was last applied. */
   #standIn({ key, assigned }: Wish): [string, AcceptedSpec][] {
-    const applied = assigned?.object.status?.[assigned.kinds.applied];
+    const applied = assigned?.kinds.lastApplied(assigned.object);
     return assigned && applied ? [[key, { ...specOf(assigned, applied), edition: '' }]] : [];
   }
 
@@ -186,15 +198,15 @@ export class Enforcer {
     const options = { mark: steward.host.record.id, tables: new Map(), allowMainTableSync: false };
     const { desired, selected, errors } = await inTurns(
       resolveHost(
-        parts.map(({ resource }) => resource),
-        { name: '' },
+        parts.flatMap(({ resource }) => resource ?? []),
+        { name: THIS_NODE },
         options,
       ),
     );
     const target = { desired, memory: { tables: new Map(), origins: originsOf(desired) }, adopt: false, prune: true };
     const result = await steward.change(await steward.host.survey(target), submission);
     if (result.is !== 'kept') return result;
-    const declarations = new Map<object, Declaration>(
+    const declarations = new Map<object | undefined, Declaration>(
       selected.map((declaration) => [declaration.resource, declaration]),
     );
     this.#inForce = new Map(
@@ -206,13 +218,4 @@ export class Enforcer {
     [this.#accepted, this.#target] = [specs, target];
     return result;
   }
-}
-
-/** By entry, not by origin, since an entry that two objects ask for has the origin of only one. */
-function obstaclesOf(declaration: Declaration | undefined, obstacles: readonly Obstacle[]): Obstacle[] {
-  if (!declaration || obstacles.length === 0) return [];
-  const [routes, rules] = [new RouteIndex(declaration.routes), new Set(declaration.rules.map(describeRule))];
-  return obstacles.filter(({ kind, entry }) =>
-    kind === 'route' ? routes.indexOf(entry) >= 0 : kind === 'rule' && rules.has(describeRule(entry)),
-  );
 }

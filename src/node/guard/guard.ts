@@ -2,8 +2,10 @@
 import { closeSync } from 'node:fs';
 import path from 'node:path';
 import { inTurns } from '../../reconcile/steps.ts';
+import { stillUnmarked, withNewAddresses } from '../address-ledger.ts';
 import type { Host, Outcome, Survey } from '../host.ts';
 import { readKernel } from '../kernel/read.ts';
+import { currentBootId } from '../kernel/settings.ts';
 import { writeChanges, type WriteOptions } from '../kernel/write.ts';
 import { emptyState } from '../model.ts';
 import { withOrigins } from '../origins.ts';
@@ -14,7 +16,6 @@ import { tryLock } from '../state/lock.ts';
 import { recordFile } from '../state/record.ts';
 import {
   advanceJournal,
-  currentBootId,
   dropJournal,
   hasJournal,
   readJournal,
@@ -62,8 +63,14 @@ export async function rollBack(
 ): Promise<Rollback> {
   const started = performance.now();
   const sameBoot = journal.bootId === currentBootId();
-  const before = sameBoot ? journal.before : { ...journal.before, others: { vlans: [], routes: [], rules: [] } };
-  const owner = { ...host.record, ledger: new Set([...host.record.ledger, ...journal.record.ledger]) };
+  const before = sameBoot
+    ? journal.before
+    : { ...journal.before, others: { vlans: [], addresses: [], routes: [], rules: [] } };
+  const owner = {
+    ...host.record,
+    ledger: new Set([...host.record.ledger, ...journal.record.ledger]),
+    addresses: new Set([...(host.record.addresses ?? []), ...(journal.record.addresses ?? [])]),
+  };
   const keys = new RouteIndex(before.own.routes.map((route) => ({ ...route, origin: '' })));
   const wholeTables = new Map(before.others.routes.map(({ table }) => [table, '']));
   const kernel = await readKernel(host.socket, { ...emptyState(), routes: keys, hardSync: wholeTables }, owner);
@@ -71,10 +78,11 @@ export async function rollBack(
   // A crash from here on leaves the journal where it is, and the next start does all this again.
   const result = await writeChanges(host.socket, changes, { ownerId: owner.id, links: kernel.links });
   const ms = performance.now() - started;
-  await host.remember(journal.record);
+  const addresses = await stillUnmarked(host.socket, withNewAddresses(owner, changes), result.refused);
+  await host.remember({ ...journal.record, addresses });
   if (!host.isSaved) await removeFile(recordFile(host.stateDir, owner.id));
   await advanceJournal(host, stage, 'rolled-back');
-  return { cause, reason, journal, outcome: { ...result, conflicts }, ms };
+  return { cause, reason, journal, outcome: { ...result, conflicts, uplinks: [] }, ms };
 }
 
 async function probeAfter(host: Host, journal: Journal): Promise<Rollback | undefined> {

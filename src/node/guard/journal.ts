@@ -2,18 +2,16 @@
  * The way back from a change, on the disk before the change's first write. Its stage is its file name, so moving on
  * is a rename: atomic, and possible on a full disk.
  */
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { inTurns } from '../../reconcile/steps.ts';
 import type { Host } from '../host.ts';
-import { moveFile, readStored, removeFile, writeAtomically } from '../state/files.ts';
+import { formatFor, moveFile, readStored, removeFile, storedVersion, writeAtomically } from '../state/files.ts';
 import { recordFields, recordFromJson, recordToJson, type OwnerRecord } from '../state/record.ts';
 import type { Probe } from './probe.ts';
 import type { Snapshot } from './snapshot.ts';
 import { entriesFromJson, entriesToJson, storedAddress, storedEntries } from './stored-entries.ts';
-
-const VERSION = 1;
 
 export type Stage = 'unconfirmed' | 'confirmed' | 'rolled-back';
 
@@ -31,7 +29,7 @@ export interface Journal {
 }
 
 const storedJournal = z.object({
-  version: z.literal(VERSION),
+  version: storedVersion,
   startedAt: z.string(),
   bootId: z.string(),
   probes: z.array(z.object({ host: z.string(), port: z.int() })),
@@ -40,10 +38,6 @@ const storedJournal = z.object({
   record: recordFields,
   before: z.object({ own: storedEntries, others: storedEntries, addresses: z.array(storedAddress) }),
 });
-
-export function currentBootId(): string {
-  return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
-}
 
 function fileOf(folder: string, stage: Stage): string {
   return path.join(folder, `undo-${stage}.json`);
@@ -55,16 +49,17 @@ export function hasJournal(folder: string, stage: Stage): boolean {
 
 export async function writeJournal({ folder }: Host, { record, before, ...rest }: Journal): Promise<void> {
   const [own, others] = [await inTurns(entriesToJson(before.own)), await inTurns(entriesToJson(before.others))];
-  const addresses = before.addresses.map((address) => z.encode(storedAddress, address));
-  const stored = { version: VERSION, ...rest, record: recordToJson(record), before: { own, others, addresses } };
+  const addresses = before.guests.map((address) => z.encode(storedAddress, address));
+  const version = formatFor(own.addresses !== undefined || Boolean(record.addresses?.size));
+  const stored = { version, ...rest, record: recordToJson(record), before: { own, others, addresses } };
   await writeAtomically(fileOf(folder, 'unconfirmed'), `${JSON.stringify(stored)}\n`);
 }
 
 export async function readJournal(host: Host, stage: Stage): Promise<Journal | undefined> {
-  const stored = await readStored(fileOf(host.folder, stage), VERSION, storedJournal);
+  const stored = await readStored(fileOf(host.folder, stage), storedJournal);
   if (!stored) return undefined;
   const { own, others, addresses } = stored.before;
-  const before = { own: entriesFromJson(own), others: entriesFromJson(others), addresses };
+  const before = { own: entriesFromJson(own), others: entriesFromJson(others), guests: addresses };
   return { ...stored, record: recordFromJson(host.record.id, stored.record), before };
 }
 

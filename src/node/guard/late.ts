@@ -21,7 +21,10 @@ export async function repair(
 ): Promise<{ outcome: Outcome; rollback?: Rollback }> {
   const unproven = new Set(probes.length > 0 ? host.record.unproven : []);
   const isLate = (change: Change): boolean =>
-    unproven.has(entryKey(change)) || (change.needs !== undefined && isLate(change.needs));
+    unproven.has(entryKey(change)) ||
+    // The key of an uplink is its origin.
+    (change.action !== 'delete' && unproven.has(change.origin ?? '')) ||
+    (change.needs !== undefined && isLate(change.needs));
   const late = unproven.size === 0 ? [] : survey.plan.changes.filter(isLate);
   if (late.length === 0) return { outcome: await host.execute(survey) };
 
@@ -46,8 +49,13 @@ export async function repair(
     isRepair: true,
   });
   if ('rollback' in verdict) return { outcome: without(verdict.rollback.reason), rollback: verdict.rollback };
-  const { applied, refused } = verdict.kept;
+  const { applied, refused, conflicts, uplinks } = verdict.kept;
   for (const change of applied) unproven.delete(entryKey(change));
+  for (const { uplink } of uplinks) {
+    if (![...conflicts, ...refused].some(({ origin }) => origin === uplink.origin)) unproven.delete(uplink.origin);
+  }
   await host.remember({ unproven: [...unproven] });
-  return { outcome: { ...first, applied: [...first.applied, ...applied], refused: [...first.refused, ...refused] } };
+  return {
+    outcome: { ...first, uplinks, applied: [...first.applied, ...applied], refused: [...first.refused, ...refused] },
+  };
 }

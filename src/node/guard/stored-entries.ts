@@ -69,11 +69,32 @@ const vlan = z.object({
   master: optionalText,
 });
 
-export const storedAddress = prefix.extend({ dev: z.string(), scope: z.int(), flags: z.int(), extra: z.string() });
+export const storedAddress = prefix.extend({
+  origin: optionalText,
+  dev: z.string(),
+  scope: z.int(),
+  flags: z.int(),
+  protocol: optionalInt,
+  extra: z.string(),
+});
+
+export const storedUplinks = z
+  .array(
+    z.object({
+      origin: z.string(),
+      interface: z.string(),
+      vlanId: optionalInt,
+      table: z.int(),
+      gateways: z.array(ip).readonly(),
+      addresses: z.array(prefix).readonly().optional(),
+    }),
+  )
+  .readonly();
 
 /** `destinations` is separated by spaces, and `shapeOf` gives for each the index of the rest of its route. */
 export const storedEntries = z.object({
   vlans: z.array(vlan).readonly(),
+  addresses: z.array(storedAddress).readonly().optional(),
   rules: z.array(rule).readonly(),
   routes: z.object({ shapes: z.array(routeShape), destinations: z.string(), shapeOf: z.array(z.int()) }),
 });
@@ -115,7 +136,7 @@ function plainlyAlike(a: AnyRoute, b: AnyRoute): boolean {
   );
 }
 
-export function* entriesToJson({ vlans, rules, routes }: Entries): Steps<z.input<typeof storedEntries>> {
+export function* entriesToJson({ vlans, addresses, rules, routes }: Entries): Steps<z.input<typeof storedEntries>> {
   const indexes = new Map<string, number>();
   const [shapes, shapeOf, joined, loose]: [Route[], number[], string[], string[]] = [[], [], [], []];
   let last: { route: Route; index: number } | undefined;
@@ -129,12 +150,18 @@ export function* entriesToJson({ vlans, rules, routes }: Entries): Steps<z.input
     // Joined as they come, since a million small strings would keep the garbage collector busy.
     if (loose.push(formatPrefix(route)) === 1000) joined.push(loose.splice(0).join(' '));
   });
-  const encoded = z.encode(storedEntries, { vlans, rules, routes: { shapes, destinations: '', shapeOf: [] } });
+  const encoded = z.encode(storedEntries, {
+    vlans,
+    addresses: addresses.length > 0 ? addresses : undefined,
+    rules,
+    routes: { shapes, destinations: '', shapeOf: [] },
+  });
   return { ...encoded, routes: { ...encoded.routes, destinations: [...joined, ...loose].join(' '), shapeOf } };
 }
 
 export function entriesFromJson({
   vlans,
+  addresses = [],
   rules,
   routes: { shapes, destinations, shapeOf },
 }: z.output<typeof storedEntries>): Entries {
@@ -144,5 +171,5 @@ export function entriesFromJson({
     if (!shape) throw new Error('the journal is damaged: a route has no shape');
     return { ...shape, ...toPrefix(prefixes[position] ?? '') };
   });
-  return { vlans, rules, routes };
+  return { vlans, addresses, rules, routes };
 }

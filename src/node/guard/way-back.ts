@@ -49,6 +49,11 @@ export async function changeToWayBack({ socket }: Host, survey: Survey, replies:
   );
   const home = kernel.addresses.find(({ address, dev }) => address === source && dropped.has(dev));
   if (home) return `its address ${formatIp(source)} is on ${home.dev}, which would be deleted`;
+  const touches = (action: string): boolean =>
+    plan.changes.some(
+      (change) => change.kind === 'address' && change.action === action && change.entry.address === source,
+    );
+  if (touches('delete') && !touches('add')) return `its address ${formatIp(source)} would be deleted`;
 
   const routes = await dumpRoutes(socket, kernel.links, {
     family: familyOf(destination),

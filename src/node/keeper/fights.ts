@@ -37,14 +37,14 @@ export class Fights {
 
   repaired(changes: readonly Change[]): void {
     for (const change of changes) {
-      // The kernel does not say who changed a link, so every repair of a VLAN counts.
-      const isVlan = change.kind === 'vlan';
-      const fight = isVlan
+      // The kernel does not say who changed a link, so every repair of a VLAN or an address counts.
+      const ofLink = change.kind === 'vlan' || (change.kind === 'address' && change.action === 'add');
+      const fight = ofLink
         ? this.#track(change)
         : this.#fights.size > 0
           ? this.#fights.get(entryKey(change))
           : undefined;
-      if (!fight || !(fight.touched || isVlan)) continue;
+      if (!fight || !(fight.touched || ofLink)) continue;
       fight.touched = false;
       fight.lastAt = this.#clock.now();
       const excess = ++fight.repairs - FREE_REPAIRS;

@@ -19,8 +19,9 @@ export interface View {
 }
 
 /** The protocol alone would miss someone else replacing one of our routes. */
-export function tablesOfInterest({ routes, hardSync }: DesiredState): RouteInterest['tables'] {
+export function tablesOfInterest({ routes, hardSync, uplinks }: DesiredState): RouteInterest['tables'] {
   const tables = new Map<number, Ip[] | 'all'>([...hardSync.keys()].map((table) => [table, 'all']));
+  for (const { table } of uplinks) tables.set(table, 'all');
   for (const { table, address } of routes.all) {
     const addresses = tables.get(table);
     if (addresses === undefined) tables.set(table, [address]);
@@ -30,7 +31,7 @@ export function tablesOfInterest({ routes, hardSync }: DesiredState): RouteInter
 }
 
 /** Only a pass that had nothing to do has seen which link the kernel picked for every gateway. */
-export function viewAfter({ target: { desired }, kernel, plan }: Survey): View {
+export function viewAfter({ desired, kernel, plan, uplinks }: Survey): View {
   const view = {
     desired,
     links: kernel.links,
@@ -40,6 +41,7 @@ export function viewAfter({ target: { desired }, kernel, plan }: Survey): View {
   const usedLinks = new Set(
     desired.vlans.flatMap(({ name, parent }) => [name, kernel.links.get(parent)?.name ?? parent]),
   );
+  for (const { dev } of [...uplinks, ...desired.addresses]) usedLinks.add(dev);
   for (const { nextHops } of kernel.routes) for (const { dev } of nextHops) if (dev !== undefined) usedLinks.add(dev);
   return { ...view, usedLinks };
 }
@@ -48,6 +50,12 @@ export function matters(event: KernelEvent, { desired, links, usedLinks, usesSou
   switch (event.kind) {
     case 'overflow':
       return true;
+    case 'setting':
+      // Each new pod's interface announces its settings too.
+      return (
+        desired.uplinks.length > 0 &&
+        (event.linkIndex === undefined || !usedLinks || usedLinks.has(links.nameOf(event.linkIndex)))
+      );
     case 'route': {
       const { route, deleted } = event;
       if (route.protocol === owner.id || desired.routes.indexOf(route) >= 0) return true;

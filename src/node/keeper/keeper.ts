@@ -7,7 +7,7 @@ import { Monitor, type KernelEvent } from '../../netlink/monitor.ts';
 import { systemClock, WorkQueue } from '../../reconcile/queue.ts';
 import type { Host, Outcome, Survey, Target } from '../host.ts';
 import { writeChanges } from '../kernel/write.ts';
-import { emptyState, type Change, type Obstacle } from '../model.ts';
+import { emptyState, type Change, type Obstacle, type UplinkState } from '../model.ts';
 import { ownsRoute } from '../ownership.ts';
 import { gatewaysLast } from '../plan/routes.ts';
 import { Fights } from './fights.ts';
@@ -17,8 +17,8 @@ export type Trigger = 'input' | 'drift' | 'rollback';
 
 export interface KeeperObserver {
   changed(changes: readonly Change[], trigger: Trigger, ms: number): void;
-  /** Everything that is not in force now. */
-  obstructed(obstacles: readonly Obstacle[]): void;
+  /** Everything that is not in force now, and how the uplinks fare. */
+  obstructed(obstacles: readonly Obstacle[], uplinks: readonly UplinkState[]): void;
   failed(error: unknown): void;
 }
 
@@ -160,10 +160,10 @@ export class Keeper {
     this.#lost = [];
     const survey = await this.#host.survey(target);
     const { plan, held, waitMs } = this.#fights.holdBack(survey.plan);
-    const { applied, conflicts, refused } = await this.#execute({ ...survey, plan });
+    const { applied, conflicts, refused, uplinks } = await this.#execute({ ...survey, plan });
     this.#view = viewAfter(survey);
     this.#repaired(applied, started);
-    this.#options.observer.obstructed([...conflicts, ...refused, ...held]);
+    this.#options.observer.obstructed([...conflicts, ...refused, ...held], uplinks);
     if (held.length > 0) this.#queue.addAfter('pass', waitMs);
     if (conflicts.length + refused.length > 0) throw new NotInForce();
   }

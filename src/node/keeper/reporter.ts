@@ -2,10 +2,18 @@
 import { formatDiagnostic, type InvalidInput } from '../../manifests/diagnostic.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { describeCounts, describeEntry, describeObstacle, describeWhy, groupDigits, PAST_TENSE } from '../describe.ts';
+import {
+  describeCounts,
+  describeEntry,
+  describeObstacle,
+  describeWarnings,
+  describeWhy,
+  groupDigits,
+  PAST_TENSE,
+} from '../describe.ts';
 import type { Rollback } from '../guard/guard.ts';
 import { describeProbes, type Probe } from '../guard/probe.ts';
-import type { Change, DesiredState, Obstacle } from '../model.ts';
+import type { Change, DesiredState, Obstacle, UplinkState } from '../model.ts';
 import { describeSkipped } from '../resolve/host.ts';
 import type { Proposal } from '../target.ts';
 import type { Trigger } from './keeper.ts';
@@ -22,6 +30,7 @@ export class Reporter implements Observer {
   onObstructed: (() => void) | undefined;
   onKeeping: (() => void) | undefined;
   obstacles: readonly Obstacle[] = [];
+  uplinks: readonly UplinkState[] = [];
   lastChange: { readonly at: string; readonly trigger: Trigger; readonly changes: number } | undefined;
 
   constructor(log: Logger, metrics: HostMetrics) {
@@ -64,7 +73,10 @@ export class Reporter implements Observer {
     }
   }
 
-  obstructed(obstacles: readonly Obstacle[]): void {
+  obstructed(obstacles: readonly Obstacle[], uplinks: readonly UplinkState[]): void {
+    const warned = describeWarnings(this.uplinks);
+    for (const warning of describeWarnings(uplinks)) if (!warned.includes(warning)) this.#log.warn(warning);
+    this.uplinks = uplinks;
     const lines = new Map(obstacles.slice(0, MAX_LINES).map((obstacle) => [describeObstacle(obstacle), obstacle]));
     for (const [line, { kind, origin: resource, reason }] of lines) {
       if (!this.#reported.has(line)) this.#log.error({ kind, resource, reason }, `not in force: ${line}`);
@@ -96,8 +108,8 @@ export class Reporter implements Observer {
     this.#log.warn('the routing in this input was rolled back, and is not tried again until it changes');
   }
 
-  keeping({ vlans, routes, rules }: DesiredState): void {
-    const counts = { vlan: vlans.length, route: routes.all.length, rule: rules.length };
+  keeping({ uplinks, vlans, routes, rules }: DesiredState): void {
+    const counts = { uplink: uplinks.length, vlan: vlans.length, route: routes.all.length, rule: rules.length };
     for (const [kind, count] of Object.entries(counts)) this.#metrics.managed.labels(kind).set(count);
     this.onKeeping?.();
   }

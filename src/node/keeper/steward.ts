@@ -178,7 +178,7 @@ export class Steward {
     const { observer } = this.#options;
     this.#keep(target);
     observer.changed(outcome.applied, 'input', ms);
-    observer.obstructed([...outcome.conflicts, ...outcome.refused]);
+    observer.obstructed([...outcome.conflicts, ...outcome.refused], outcome.uplinks);
     return { is: 'kept', outcome };
   }
 

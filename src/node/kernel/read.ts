@@ -1,16 +1,21 @@
 /** Reads the part of the kernel that a plan needs. Other daemons' routes, however many, are never held in memory. */
-import { dumpStaticAddresses, type Address } from '../../netlink/addresses.ts';
+import { dumpAddresses } from '../../netlink/addresses.ts';
 import { PROTOCOLS, type Route } from '../../netlink/entries.ts';
 import { dumpLinks, type Links } from '../../netlink/links.ts';
 import { dumpRoutes, type RouteQuery } from '../../netlink/routes.ts';
 import { dumpRules } from '../../netlink/rules.ts';
 import type { NetlinkSocket } from '../../netlink/socket.ts';
 import type { DesiredState, KernelState } from '../model.ts';
-import { ownsLink, ownsRoute, type Owner } from '../ownership.ts';
+import { ownsRoute, type Owner } from '../ownership.ts';
 
 export const FAMILIES = [4, 6] as const;
 
-async function readRoutes(socket: NetlinkSocket, links: Links, desired: DesiredState, owner: Owner): Promise<Route[]> {
+export async function readRoutes(
+  socket: NetlinkSocket,
+  links: Links,
+  desired: DesiredState,
+  owner: Owner,
+): Promise<Route[]> {
   const tables = new Set([...desired.routes.tables, ...desired.hardSync.keys()]);
   for (const line of owner.ledger) tables.add(parseInt(line));
   const matters = (route: Route): boolean =>
@@ -35,13 +40,17 @@ async function readRoutes(socket: NetlinkSocket, links: Links, desired: DesiredS
   return new Array<Route>().concat(...lists);
 }
 
-export async function readKernel(socket: NetlinkSocket, desired: DesiredState, owner: Owner): Promise<KernelState> {
+/** Which routes matter may depend on the rest. */
+export async function readAllButRoutes(socket: NetlinkSocket): Promise<Omit<KernelState, 'routes'>> {
   const links = await dumpLinks(socket);
-  const addresses: Address[][] = [];
-  for (const link of links.all) if (ownsLink(owner, link)) addresses.push(await dumpStaticAddresses(socket, link));
-  const routes = await readRoutes(socket, links, desired, owner);
+  const addresses = await dumpAddresses(socket, links);
   const [ipv4 = [], ipv6] = [await dumpRules(socket, 4), await dumpRules(socket, 6)];
-  return { links, addresses: addresses.flat(), routes, rules: ipv4.concat(ipv6 ?? []), hasIpv6: ipv6 !== undefined };
+  return { links, addresses, rules: ipv4.concat(ipv6 ?? []), hasIpv6: ipv6 !== undefined };
+}
+
+export async function readKernel(socket: NetlinkSocket, desired: DesiredState, owner: Owner): Promise<KernelState> {
+  const rest = await readAllButRoutes(socket);
+  return { ...rest, routes: await readRoutes(socket, rest.links, desired, owner) };
 }
 
 /** The tables that someone else has a route in, or a rule pointing at. */

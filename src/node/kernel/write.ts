@@ -1,6 +1,6 @@
 /** Carries a plan out. A change that the kernel refuses holds back only those that need it. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { writeNewAddress } from '../../netlink/addresses.ts';
+import { writeDeleteAddress, writeNewAddress } from '../../netlink/addresses.ts';
 import type { NextHop, Route } from '../../netlink/entries.ts';
 import { ERRNO, type KernelError } from '../../netlink/libc.ts';
 import {
@@ -9,6 +9,7 @@ import {
   writeLinkAlias,
   writeLinkUp,
   writeNewVlan,
+  writePromoteSecondaries,
   type Links,
 } from '../../netlink/links.ts';
 import type { Ip } from '../../netlink/message.ts';
@@ -18,6 +19,7 @@ import { MAX_BATCH, type NetlinkSocket } from '../../netlink/socket.ts';
 import type { Change, Obstacle } from '../model.ts';
 import { vlanAlias } from '../ownership.ts';
 import { MissingCapability } from './privileges.ts';
+import { ipv4Setting } from './settings.ts';
 
 export interface WriteOptions {
   readonly ownerId: number;
@@ -32,11 +34,12 @@ export interface WriteResult {
   readonly refused: readonly Obstacle[];
 }
 
+const NO_LINK = 0x7fff_ffff;
 const CHANGES_PER_TURN = 4096;
 /** Past this many routes, one send can take the kernel a second, while it rebuilds the table's tree. */
 const HUGE_PLAN = 200_000;
 /** A deletion that finds nothing to delete has done its job. */
-const ALREADY_GONE: readonly number[] = [ERRNO.ESRCH, ERRNO.ENOENT, ERRNO.ENODEV];
+const ALREADY_GONE: readonly number[] = [ERRNO.ESRCH, ERRNO.ENOENT, ERRNO.ENODEV, ERRNO.EADDRNOTAVAIL];
 
 function reasonOf({ kind }: Change, error: KernelError): string {
   if (kind === 'vlan' && error.errno === ERRNO.EOPNOTSUPP) return `${error.message} (is the 8021q module loaded?)`;
@@ -72,8 +75,7 @@ class Execution {
     }
     if (change.kind === 'route') writeRoute(writer, operationOf(change), this.#withLinks(change.entry), this.links);
     else if (change.kind === 'rule') writeRule(writer, change.action === 'delete' ? 'delete' : 'add', change.entry);
-    else if (change.kind === 'address')
-      writeNewAddress(writer, change.entry, this.links.get(change.entry.dev)?.index ?? 0);
+    else if (change.kind === 'address') this.#writeAddress(change);
     else this.#writeVlan(change);
     while (this.#batch.length < writer.count) this.#batch.push(change);
   }
@@ -97,11 +99,31 @@ class Execution {
     this.#batch.length = 0;
   }
 
+  /**
+   * Deleting the first IPv4 address of a subnet deletes the others with it, whoever owns them, unless the interface
+   * promotes secondaries. So it is made to, for that one message.
+   */
+  #writeAddress(change: Change & { kind: 'address' }): void {
+    const { writer } = this.#socket;
+    const { entry } = change;
+    const index = this.links.get(entry.dev)?.index ?? NO_LINK;
+    if (change.action !== 'delete') return writeNewAddress(writer, entry, index);
+    if (typeof entry.address !== 'number' || ipv4Setting(entry.dev, 'promote_secondaries'))
+      return writeDeleteAddress(writer, entry, index);
+    this.flush();
+    writePromoteSecondaries(writer, index, true);
+    this.#batch.push(change);
+    this.flush();
+    if (this.unmade.has(change)) return;
+    writeDeleteAddress(writer, entry, index);
+    writePromoteSecondaries(writer, index, false);
+  }
+
   /** The messages go in one send, so that not even `kill -9` can leave a VLAN without its alias. */
   #writeVlan({ action, entry, cause }: Change & { kind: 'vlan' }): void {
     const { writer } = this.#socket;
     const { name, mtu, master = '' } = entry;
-    if (action === 'delete') return writeDeleteLink(writer, this.links.get(name)?.index ?? 0x7fff_ffff);
+    if (action === 'delete') return writeDeleteLink(writer, this.links.get(name)?.index ?? NO_LINK);
     if (cause === 'release') return writeLinkAlias(writer, name, '');
     if (action === 'add') {
       const parent = this.links.get(entry.parent);
@@ -141,7 +163,8 @@ export async function writeChanges(
   const huge = changes.length > HUGE_PLAN;
   let done = 0;
   for (const change of changes) {
-    if (change.kind === 'vlan') execution.flush();
+    // An address's deletion reads a setting that the one before it has yet to put back.
+    if (change.kind === 'vlan' || change.kind === 'address') execution.flush();
     execution.add(change);
     if (change.kind === 'vlan') {
       execution.flush();

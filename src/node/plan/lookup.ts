@@ -1,6 +1,17 @@
 /** The kernel's route lookup, worked out from lists, so that it can be asked of a state that does not exist yet. */
-import { contains, familyOf, type Ip } from '../../api/ip.ts';
-import { GOTO, LOOKUP, NOP, type Range, type Route, type Rule } from '../../netlink/entries.ts';
+import { contains, familyOf, networkOf, type Ip } from '../../api/ip.ts';
+import {
+  GOTO,
+  LOOKUP,
+  NOP,
+  PROTOCOLS,
+  SCOPES,
+  TABLES,
+  type Address,
+  type Range,
+  type Route,
+  type Rule,
+} from '../../netlink/entries.ts';
 import type { Change } from '../model.ts';
 import { describeRule } from '../describe.ts';
 import { routeKey } from '../route-index.ts';
@@ -65,6 +76,20 @@ export function lookUp({ rules, routes }: Routing, packet: Packet): Route | unde
   return undefined;
 }
 
+/** The route that the kernel makes for an address. */
+function subnetRoute(entry: Address): Route {
+  const isIpv4 = familyOf(entry.address) === 4;
+  return {
+    ...networkOf(entry),
+    table: TABLES.main,
+    metric: isIpv4 ? 0 : 256,
+    type: 'unicast',
+    scope: SCOPES.link,
+    protocol: PROTOCOLS.kernel,
+    nextHops: [{ dev: entry.dev, weight: 1, onLink: false }],
+  };
+}
+
 /** The routing towards one address once the changes are made. A link that is deleted takes its routes with it. */
 export function routingAfter(before: Routing, changes: readonly Change[], destination: Ip): Routing {
   const rules = [...before.rules];
@@ -76,6 +101,8 @@ export function routingAfter(before: Routing, changes: readonly Change[], destin
   for (const { kind, action, entry } of changes) {
     if (kind === 'vlan' && action === 'delete')
       routes = routes.filter(({ nextHops }) => nextHops.every(({ dev }) => dev !== entry.name));
+    else if (kind === 'address' && action === 'add') routes.push(subnetRoute(entry));
+    else if (kind === 'address') routes = routes.filter(({ source }) => source !== entry.address);
     else if (kind === 'rule' && action === 'add') rules.push(entry);
     else if (kind === 'rule') {
       dropFirst(

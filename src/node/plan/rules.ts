@@ -4,6 +4,7 @@
  */
 import type { Rule } from '../../netlink/entries.ts';
 import { describeRule } from '../describe.ts';
+import { UPLINK_PRIORITIES } from '../model.ts';
 import type { Cause, Change, DesiredRule, DesiredState, KernelState, Obstacle } from '../model.ts';
 import { hardSyncTakesRule, hasNoDaemon, inheritsRule, type Policy } from '../ownership.ts';
 import { groupBy } from './group-by.ts';
@@ -123,7 +124,13 @@ function spareShadowed(present: readonly Rule[], doomed: Doomed, policy: Policy)
   return conflicts;
 }
 
-/** All additions come before the deletions, which are in the kernel's order, so that each hits the rule it means. */
+/** Without its rule for the main table, an uplink's other rule would send packets for pods to the gateway. */
+function inOrderOfDeletion(rules: readonly Rule[]): Rule[] {
+  const goesLast = ({ priority }: Rule): number => Number(priority === UPLINK_PRIORITIES.main);
+  return rules.toSorted((a, b) => goesLast(a) - goesLast(b));
+}
+
+/** All additions come before the deletions. Those of one priority are in the kernel's order, so that each hits the rule it means. */
 export function planRules(
   kernel: KernelState,
   desired: DesiredState,
@@ -138,7 +145,7 @@ export function planRules(
     arrange(group, present.get(key) ?? [], doomed, orderMatters);
   return {
     additions: wanted.flatMap((each) => each.addition ?? []),
-    deletions: kernel.rules.flatMap((entry): Change[] => {
+    deletions: inOrderOfDeletion(kernel.rules).flatMap((entry): Change[] => {
       const fate = doomed.get(entry);
       if (!fate) return [];
       return [

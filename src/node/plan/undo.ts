@@ -7,6 +7,7 @@ import { asDesired, parentsFirst, type Snapshot } from '../guard/snapshot.ts';
 import type { Change, KernelState, Plan } from '../model.ts';
 import { ownsLink, ownsRoute, type Owner } from '../ownership.ts';
 import { routeKey } from '../route-index.ts';
+import { planAddresses } from './addresses.ts';
 import { groupBy } from './group-by.ts';
 import { gatewaysLast, inForce, planRoutes, type RouteChange } from './routes.ts';
 import { ruleKey } from './rule-matching.ts';
@@ -55,14 +56,15 @@ function restoreRules(theirs: readonly Rule[], present: readonly Rule[]): Change
   return missing.map((entry) => ({ kind: 'rule', action: 'add', entry, cause: 'restore' }));
 }
 
-export function* planUndo(kernel: KernelState, { own, others, addresses }: Snapshot, owner: Owner): Steps<Plan> {
+export function* planUndo(kernel: KernelState, { own, others, guests }: Snapshot, owner: Owner): Steps<Plan> {
   const adopted = others.vlans.filter(({ name }) => {
     const link = kernel.links.get(name);
     return link !== undefined && ownsLink(owner, link);
   });
   const desired = asDesired({ ...own, vlans: parentsFirst([...own.vlans, ...adopted]) });
   const policy = { owner, peers: [], adopt: false, prune: true };
-  const vlans = planVlans({ ...kernel, addresses }, desired, policy);
+  const vlans = planVlans(kernel, desired, policy, guests);
+  const addresses = planAddresses(kernel, desired, policy, vlans);
   const routes = yield* planRoutes(kernel, desired, policy, vlans);
   const rules = planRules(kernel, desired, policy, () => true);
 
@@ -85,14 +87,16 @@ export function* planUndo(kernel: KernelState, { own, others, addresses }: Snaps
   return {
     changes: routes.clearing.concat(
       vlans.writes,
+      addresses.writes,
       gatewaysLast(routes.writes.concat(restored)),
       restoreRules(others.rules, kernel.rules),
       rules.additions,
       rules.deletions,
       deletions,
+      addresses.deletions.map((change) => ({ ...change, needs: undefined })),
       vlans.deletions,
       releases,
     ),
-    conflicts: vlans.conflicts.concat(routes.conflicts),
+    conflicts: vlans.conflicts.concat(addresses.conflicts, routes.conflicts),
   };
 }

@@ -1,8 +1,9 @@
 /** A VLAN's ID, protocol and parent cannot change, so a changed VLAN is deleted and made again. */
 import { isIpv6LinkLocal } from '../../api/ip.ts';
+import type { Address } from '../../netlink/entries.ts';
 import type { Link, Links } from '../../netlink/links.ts';
 import type { Cause, Change, DesiredState, DesiredVlan, KernelState, Obstacle, Vlan } from '../model.ts';
-import { ownsLink, type Policy } from '../ownership.ts';
+import { ownsAddress, ownsLink, type Owner, type Policy } from '../ownership.ts';
 import type { LinkOutlook } from './routes.ts';
 
 export interface VlanPlan extends LinkOutlook {
@@ -35,7 +36,22 @@ function stackOf(link: Link, links: Links): Link[] {
   return [...above.flatMap((other) => stackOf(other, links)), link];
 }
 
-export function planVlans(kernel: KernelState, desired: DesiredState, policy: Policy): VlanPlan {
+/** The static addresses that others have put on the owner's VLANs. */
+export function guestAddresses({ links, addresses }: KernelState, owner: Owner): Address[] {
+  return addresses.filter((held) => {
+    const link = links.get(held.dev);
+    const isStatic = held.permanent && !isIpv6LinkLocal(held.address);
+    return link !== undefined && ownsLink(owner, link) && isStatic && !ownsAddress(owner, held);
+  });
+}
+
+/** A VLAN that is made gets those of `guests` that have its name. */
+export function planVlans(
+  kernel: KernelState,
+  desired: DesiredState,
+  policy: Policy,
+  guests: readonly Address[] = guestAddresses(kernel, policy.owner),
+): VlanPlan {
   const { links } = kernel;
   const owned = (link: Link): boolean => ownsLink(policy.owner, link);
   const declared = new Map(desired.vlans.map((vlan) => [vlan.name, vlan]));
@@ -64,8 +80,8 @@ export function planVlans(kernel: KernelState, desired: DesiredState, policy: Po
     const { mtu, master } = old ? toVlan(old, links) : vlan;
     const creation: Change = { kind: 'vlan', action: 'add', entry: { ...vlan, mtu, master }, origin, cause };
     writes.push(creation);
-    for (const entry of kernel.addresses) {
-      if (entry.dev !== vlan.name || isIpv6LinkLocal(entry.address)) continue;
+    for (const entry of guests) {
+      if (entry.dev !== vlan.name) continue;
       writes.push({ kind: 'address', action: 'add', entry, origin, cause, needs: creation });
     }
     return undefined;

@@ -3,11 +3,14 @@ import type { IPRuleSet } from '../../api/ip-rule-set.ts';
 import type { IprulerConfig } from '../../api/ipruler.ts';
 import type { FieldPath } from '../../api/problem.ts';
 import type { RoutingTable } from '../../api/routing-table.ts';
+import type { Uplink } from '../../api/uplink.ts';
 import type { NextHop } from '../../netlink/entries.ts';
-import type { DesiredRoute, DesiredRule, DesiredVlan } from '../model.ts';
+import type { DesiredRoute, DesiredRule, DesiredUplink, DesiredVlan } from '../model.ts';
 
-export type HostResource = RoutingTable | IPRuleSet | IprulerConfig;
+export type HostResource = RoutingTable | IPRuleSet | Uplink | IprulerConfig;
 export type Selector = Readonly<Record<string, string>>;
+/** Whether two selectors are known to meet on a node. */
+export type Together = (a: Selector, b: Selector) => boolean;
 
 /** What one resource asks of the nodes that it selects. */
 export interface Declaration {
@@ -19,6 +22,7 @@ export interface Declaration {
   readonly vlans: readonly DesiredVlan[];
   readonly rules: readonly DesiredRule[];
   readonly hardSync: readonly number[];
+  readonly uplink?: DesiredUplink;
 }
 
 export interface Reporter {
@@ -27,7 +31,7 @@ export interface Reporter {
 }
 
 export function isHostResource<T extends { readonly kind: string }>(resource: T): resource is T & HostResource {
-  return resource.kind === 'RoutingTable' || resource.kind === 'IPRuleSet' || resource.kind === 'IprulerConfig';
+  return ['RoutingTable', 'IPRuleSet', 'Uplink', 'IprulerConfig'].includes(resource.kind);
 }
 
 function passedSchema<T>(value: T | undefined, text: string): T {

@@ -11,12 +11,13 @@ import { merge } from './merge.ts';
 import { labelsOf, unmatched, type NodeIdentity } from './node.ts';
 import { declareRoutingTable } from './routing-table.ts';
 import { declareRuleSet } from './rule-set.ts';
-import { TABLE_ID_RANGE } from './tables.ts';
+import { allocateWithUplinks, TABLE_ID_RANGE, uplinkKey, withoutUplinks } from './tables.ts';
+import { declareUplink, warnOfUplink } from './uplink.ts';
 
 export interface ResolveOptions {
   /** The owner ID. */
   readonly mark: number;
-  /** Every RoutingTable's ID, by its name. */
+  /** Every RoutingTable's ID, by its name, and every Uplink's by its key. */
   readonly tables: ReadonlyMap<string, number>;
   readonly allowMainTableSync: boolean;
 }
@@ -42,6 +43,22 @@ export function describeSkipped({ declaration, lacking }: Skipped): string {
   return `${declaration.origin} is skipped: its nodeSelector asks for ${lacking.map((pair) => pair.join('=')).join(', ')}`;
 }
 
+/** Every RoutingTable's and Uplink's ID. None that is `inUse`, or an ipruler config's, is newly picked. */
+export function tablesFor(
+  resources: readonly HostResource[],
+  remembered: ReadonlyMap<string, number>,
+  inUse: Iterable<number>,
+): Map<string, number> {
+  const taken = new Set(inUse);
+  for (const config of resources.filter((resource) => resource.kind === 'IprulerConfig')) {
+    for (const { table = 0 } of config.routes ?? []) taken.add(table);
+    for (const table of config.settings?.['table-hard-sync'] ?? []) taken.add(table);
+  }
+  const tables = resources.filter((resource) => resource.kind === 'RoutingTable');
+  const uplinks = resources.filter((resource) => resource.kind === 'Uplink');
+  return allocateWithUplinks(tables, uplinks, remembered, taken);
+}
+
 function newFindings(): Findings & Reporter {
   const [errors, warnings]: [Problem[], Problem[]] = [[], []];
   return {
@@ -52,17 +69,28 @@ function newFindings(): Findings & Reporter {
   };
 }
 
-function declare(resource: HostResource, options: ResolveOptions, reporter: Reporter): Declaration[] {
+function declare(
+  resource: HostResource,
+  node: string | undefined,
+  options: ResolveOptions,
+  reporter: Reporter,
+): Declaration[] {
+  const noTable = (): [] => {
+    const message = `no table ID is free from ${TABLE_ID_RANGE.min} to ${TABLE_ID_RANGE.max}: set ipRoutingTableID`;
+    reporter.error(resource, ['spec'], message);
+    return [];
+  };
   switch (resource.kind) {
     case 'RoutingTable': {
       const table = resource.spec.ipRoutingTableID ?? options.tables.get(resource.metadata.name);
-      if (table !== undefined) return [declareRoutingTable(resource, table, options.mark)];
-      const message = `no table ID is free from ${TABLE_ID_RANGE.min} to ${TABLE_ID_RANGE.max}: set ipRoutingTableID`;
-      reporter.error(resource, ['spec'], message);
-      return [];
+      return table === undefined ? noTable() : [declareRoutingTable(resource, table, options.mark)];
+    }
+    case 'Uplink': {
+      const table = resource.spec.ipRoutingTableID ?? options.tables.get(uplinkKey(resource.metadata.name));
+      return table === undefined ? noTable() : [declareUplink(resource, table, node)];
     }
     case 'IPRuleSet':
-      return [declareRuleSet(resource, options.tables, options.mark, reporter)];
+      return [declareRuleSet(resource, withoutUplinks(options.tables), options.mark, reporter)];
     case 'IprulerConfig': {
       const declaration = declareIpruler(resource, options.mark);
       declaration.hardSync.forEach((table, index) => {
@@ -77,12 +105,13 @@ function declare(resource: HostResource, options: ResolveOptions, reporter: Repo
 
 function* declareAll(
   resources: readonly HostResource[],
+  node: string | undefined,
   options: ResolveOptions,
   reporter: Reporter,
 ): Steps<Declaration[]> {
   const declarations = [];
   for (const resource of resources) {
-    declarations.push(...declare(resource, options, reporter));
+    declarations.push(...declare(resource, node, options, reporter));
     yield;
   }
   return declarations;
@@ -108,7 +137,7 @@ export function* resolveHost(
 ): Steps<Resolution> {
   const findings = newFindings();
   const labels = labelsOf(node);
-  const matched = (yield* declareAll(resources, options, findings)).map((declaration) => ({
+  const matched = (yield* declareAll(resources, node.name, options, findings)).map((declaration) => ({
     declaration,
     lacking: unmatched(declaration.selector, labels),
   }));
@@ -116,6 +145,7 @@ export function* resolveHost(
   const desired = yield* merge(selected, () => true, findings);
   const skipped = matched.filter(({ lacking }) => lacking.length > 0);
   warnOfSkippedTables(selected, skipped, findings);
+  for (const { resource } of selected) if (resource.kind === 'Uplink') warnOfUplink(resource, node.name, findings);
   return { ...findings, desired, selected, skipped };
 }
 
@@ -123,6 +153,7 @@ export function* resolveHost(
 export function* checkForAnyHost(resources: readonly HostResource[], options: ResolveOptions): Steps<Findings> {
   const findings = newFindings();
   const nested = (a: Selector, b: Selector): boolean => unmatched(a, b).length === 0 || unmatched(b, a).length === 0;
-  yield* merge(yield* declareAll(resources, options, findings), nested, findings);
+  yield* merge(yield* declareAll(resources, undefined, options, findings), nested, findings);
+  for (const resource of resources) if (resource.kind === 'Uplink') warnOfUplink(resource, undefined, findings);
   return findings;
 }

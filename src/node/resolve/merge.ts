@@ -4,10 +4,8 @@ import { eachOf, type Steps } from '../../reconcile/steps.ts';
 import { describeEntry, describeRoute, describeRule, describeTarget } from '../describe.ts';
 import type { DesiredRoute, DesiredRule, DesiredState, DesiredVlan } from '../model.ts';
 import { RouteIndex } from '../route-index.ts';
-import type { Declaration, Reporter, Selector } from './declaration.ts';
-
-/** Whether two selectors are known to meet on a node. */
-export type Together = (a: Selector, b: Selector) => boolean;
+import type { Declaration, Reporter, Together } from './declaration.ts';
+import { mergeUplinks } from './uplink.ts';
 
 function routePath({ resource }: Declaration, index: number): FieldPath {
   return resource.kind === 'IprulerConfig' ? ['routes', index, 'to'] : ['spec', 'routes', index, 'destination'];
@@ -86,7 +84,9 @@ export function* merge(
   reporter: Reporter,
 ): Steps<DesiredState> {
   return {
+    uplinks: mergeUplinks(declarations, together, reporter),
     vlans: mergeVlans(declarations, reporter),
+    addresses: [],
     routes: yield* mergeRoutes(declarations, together, reporter),
     rules: mergeRules(declarations),
     hardSync: new Map(declarations.flatMap(({ hardSync, origin }) => hardSync.map((table) => [table, origin]))),

@@ -1,6 +1,6 @@
-/** Table IDs for the RoutingTables that give none. */
+/** Table IDs for the RoutingTables and Uplinks that give none. */
 
-/** As much of a RoutingTable as bears on its ID. */
+/** As much of a RoutingTable or Uplink as bears on its ID. */
 interface RoutingTable {
   readonly metadata: { readonly name: string };
   readonly spec: { readonly ipRoutingTableID?: number | undefined };
@@ -8,6 +8,15 @@ interface RoutingTable {
 }
 
 export const TABLE_ID_RANGE = { min: 10000, max: 11000 } as const;
+
+/** Uplinks' IDs are kept beside RoutingTables', whose names have no slash. */
+export function uplinkKey(name: string): string {
+  return `Uplink/${name}`;
+}
+
+export function withoutUplinks(ids: ReadonlyMap<string, number>): Map<string, number> {
+  return new Map([...ids].filter(([key]) => !key.startsWith(uplinkKey(''))));
+}
 
 /** The ID in the spec, else in the status, else the one from an earlier run. */
 export function settledTableId(table: RoutingTable, remembered: ReadonlyMap<string, number>): number | undefined {
@@ -39,4 +48,29 @@ export function allocateTables(
     if (next <= range.max) ids.set(name, next++);
   }
   return ids;
+}
+
+/**
+ * `allocateTables`, with the Uplinks' IDs too. An Uplink gives up an ID that it did not ask for to whoever else has it:
+ * nothing refers to its table by number, and it moves with no gap.
+ */
+export function allocateWithUplinks(
+  tables: readonly RoutingTable[],
+  uplinks: readonly RoutingTable[],
+  remembered: ReadonlyMap<string, number>,
+  inUse: Iterable<number>,
+  range?: Parameters<typeof allocateTables>[3],
+): Map<string, number> {
+  const claimed = new Set([
+    ...tables.map((table) => settledTableId(table, remembered)),
+    ...uplinks.map(({ spec }) => spec.ipRoutingTableID),
+  ]);
+  const keyed = uplinks.map(({ metadata, spec, status }) => {
+    const name = uplinkKey(metadata.name);
+    const earlier = [status?.ipRoutingTableID, remembered.get(name)].find((id) => id && !claimed.has(id));
+    const ipRoutingTableID = spec.ipRoutingTableID ?? earlier;
+    claimed.add(ipRoutingTableID);
+    return { metadata: { name }, spec: { ipRoutingTableID } };
+  });
+  return allocateTables([...tables, ...keyed], withoutUplinks(remembered), [...inUse, ...remembered.values()], range);
 }

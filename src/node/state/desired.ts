@@ -9,11 +9,9 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Steps } from '../../reconcile/steps.ts';
 import { asDesired } from '../guard/snapshot.ts';
-import { entriesFromJson, entriesToJson, storedEntries } from '../guard/stored-entries.ts';
+import { entriesFromJson, entriesToJson, storedEntries, storedUplinks } from '../guard/stored-entries.ts';
 import type { DesiredState } from '../model.ts';
-import { readStored, writeAtomically } from './files.ts';
-
-const VERSION = 1;
+import { formatFor, readStored, storedVersion, writeAtomically } from './files.ts';
 
 export interface Encoded {
   readonly text: string;
@@ -21,9 +19,11 @@ export interface Encoded {
   readonly fingerprint: string;
 }
 
-export function* encodeDesired({ vlans, routes, rules, hardSync }: DesiredState): Steps<Encoded> {
-  const entries = yield* entriesToJson({ vlans, rules, routes: routes.all });
-  const text = `${JSON.stringify({ version: VERSION, entries, hardSync: [...hardSync] })}\n`;
+export function* encodeDesired(desired: DesiredState): Steps<Encoded> {
+  const entries = yield* entriesToJson({ ...desired, routes: desired.routes.all });
+  const uplinks = desired.uplinks.length > 0 ? z.encode(storedUplinks, desired.uplinks) : undefined;
+  const version = formatFor(uplinks !== undefined || entries.addresses !== undefined);
+  const text = `${JSON.stringify({ version, entries, hardSync: [...desired.hardSync], uplinks })}\n`;
   return { text, fingerprint: createHash('sha256').update(text).digest('hex').slice(0, 32) };
 }
 
@@ -46,10 +46,17 @@ export async function saveDesired(
 
 export async function loadDesired(folder: string, fingerprint: string | undefined): Promise<DesiredState | undefined> {
   const schema = z.object({
-    version: z.literal(VERSION),
+    version: storedVersion,
+    uplinks: storedUplinks.default([]),
     entries: storedEntries,
     hardSync: z.array(z.tuple([z.int(), z.string()])),
   });
-  const stored = fingerprint === undefined ? undefined : await readStored(fileOf(folder, fingerprint), VERSION, schema);
-  return stored && { ...asDesired(entriesFromJson(stored.entries)), hardSync: new Map(stored.hardSync) };
+  const stored = fingerprint === undefined ? undefined : await readStored(fileOf(folder, fingerprint), schema);
+  return (
+    stored && {
+      ...asDesired(entriesFromJson(stored.entries)),
+      hardSync: new Map(stored.hardSync),
+      uplinks: stored.uplinks,
+    }
+  );
 }

@@ -1,8 +1,17 @@
 /** Files that are whole or not there, whenever the process or the machine stops. */
 import { open, readFile, rename, rm, unlink } from 'node:fs/promises';
 import path from 'node:path';
-import type * as z from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../telemetry/errors.ts';
+
+/** Format 2 adds addresses and uplinks to format 1. */
+export const VERSION = 2;
+export const storedVersion = z.literal([1, VERSION]);
+
+/** The oldest format that can hold it, so that a host with no Uplink keeps its fingerprints and can go back a release. */
+export function formatFor(hasAddressesOrUplinks: boolean): number {
+  return hasAddressesOrUplinks ? VERSION : 1;
+}
 
 export function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
@@ -47,7 +56,7 @@ async function syncFolder(folder: string): Promise<void> {
 }
 
 /** Gives nothing for a file that is not there. One that is damaged, or from a later release, is never guessed at. */
-export async function readStored<T>(file: string, version: number, schema: z.ZodType<T>): Promise<T | undefined> {
+export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise<T | undefined> {
   let stored: unknown;
   try {
     stored = JSON.parse(await readFile(file, 'utf8'));
@@ -56,8 +65,8 @@ export async function readStored<T>(file: string, version: number, schema: z.Zod
     throw new Error(`cannot read ${file}: ${messageOf(error)}`, { cause: error });
   }
   const found: unknown = Reflect.get(Object(stored), 'version');
-  if (typeof found === 'number' && found > version) {
-    throw new Error(`${file} has format ${found}, from a later release of Fairlead; this one reads up to ${version}`);
+  if (typeof found === 'number' && found > VERSION) {
+    throw new Error(`${file} has format ${found}, from a later release of Fairlead; this one reads up to ${VERSION}`);
   }
   const result = schema.safeParse(stored);
   if (result.success) return result.data;

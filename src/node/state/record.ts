@@ -2,11 +2,10 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
+import { currentBootId } from '../kernel/settings.ts';
 import { OWNER_IDS, type Owner } from '../ownership.ts';
 import type { NodeIdentity } from '../resolve/node.ts';
-import { isMissing, readStored, writeAtomically } from './files.ts';
-
-const VERSION = 1;
+import { formatFor, isMissing, readStored, storedVersion, writeAtomically } from './files.ts';
 
 export const recordFields = z.object({
   node: z.object({ name: z.string(), labels: z.record(z.string(), z.string()).optional() }).optional(),
@@ -15,6 +14,7 @@ export const recordFields = z.object({
   confirmed: z.string().optional(),
   unproven: z.array(z.string()).optional(),
   ledger: z.array(z.string()),
+  addresses: z.object({ bootId: z.string(), lines: z.array(z.string()) }).optional(),
 });
 
 type RecordFields = z.infer<typeof recordFields>;
@@ -22,7 +22,7 @@ type RecordFields = z.infer<typeof recordFields>;
 /** What the input leaves behind, apart from the entries themselves. */
 export interface Memory {
   readonly node?: NodeIdentity | undefined;
-  /** The RoutingTables' IDs, by name. */
+  /** The RoutingTables' IDs by name, and the Uplinks' by `uplinkKey`. */
   readonly tables: ReadonlyMap<string, number>;
   /** The resources behind each table, rule and VLAN, to name them when they have left the input. */
   readonly origins: ReadonlyMap<string, string>;
@@ -45,20 +45,33 @@ export function recordFile(stateDir: string, ownerId: number): string {
 
 export function recordFromJson(id: number, stored: RecordFields | undefined): OwnerRecord {
   const { node, tables, origins, confirmed, unproven, ledger } = stored ?? {};
-  return { id, node, tables: new Map(tables), origins: new Map(origins), confirmed, unproven, ledger: new Set(ledger) };
+  // No address outlives a reboot, so an equal one after that is someone else's.
+  const addresses = stored?.addresses?.bootId === currentBootId() ? new Set(stored.addresses.lines) : undefined;
+  return {
+    id,
+    node,
+    tables: new Map(tables),
+    origins: new Map(origins),
+    confirmed,
+    unproven,
+    ledger: new Set(ledger),
+    addresses,
+  };
 }
 
-export function recordToJson({ node, tables, origins, confirmed, unproven, ledger }: OwnerRecord): RecordFields {
-  return { node, tables: [...tables], origins: [...origins], confirmed, unproven, ledger: [...ledger] };
+export function recordToJson(record: OwnerRecord): RecordFields {
+  const { node, tables, origins, confirmed, unproven, ledger } = record;
+  const addresses = record.addresses?.size ? { bootId: currentBootId(), lines: [...record.addresses] } : undefined;
+  return { node, tables: [...tables], origins: [...origins], confirmed, unproven, ledger: [...ledger], addresses };
 }
 
 /** A rollback on a full disk cannot write the record that it returns to, and leaves it to be read from its journal. */
 export async function loadRecord(stateDir: string, id: number): Promise<OwnerRecord> {
-  const version = z.literal(VERSION);
+  const version = storedVersion;
   const journal = path.join(ownerFolder(stateDir, id), 'undo-rolled-back.json');
   const stored =
-    (await readStored(recordFile(stateDir, id), VERSION, recordFields.extend({ version }))) ??
-    (await readStored(journal, VERSION, z.object({ version, record: recordFields })))?.record;
+    (await readStored(recordFile(stateDir, id), recordFields.extend({ version }))) ??
+    (await readStored(journal, z.object({ version, record: recordFields })))?.record;
   return recordFromJson(id, stored);
 }
 
@@ -71,7 +84,7 @@ export function sameRecord(a: OwnerRecord, b: OwnerRecord): boolean {
 export async function saveRecord(stateDir: string, record: OwnerRecord): Promise<void> {
   await writeAtomically(
     recordFile(stateDir, record.id),
-    `${JSON.stringify({ version: VERSION, ...recordToJson(record) })}\n`,
+    `${JSON.stringify({ version: formatFor(Boolean(record.addresses?.size)), ...recordToJson(record) })}\n`,
   );
 }
 

@@ -1,9 +1,10 @@
 /** The objects for single nodes, of one kind: a cache by owner and node, and the writes to them. */
 import { ANNOTATIONS } from '../../api/rollout.ts';
+import { addressesFor } from '../../api/uplink.ts';
 import { unlessGone } from '../../kube/api-error.ts';
 import type { Client } from '../../kube/client.ts';
 import { setFinalizer } from '../../kube/finalizers.ts';
-import { Informer } from '../../kube/informer.ts';
+import { Informer, type Dispensable } from '../../kube/informer.ts';
 import {
   formatTurn,
   isTerminating,
@@ -12,6 +13,7 @@ import {
   nodeLabelValue,
   nodeObjectName,
   ownerName,
+  TABLES,
 } from '../../kube/routing.ts';
 import type { KindPair, NodeObject, NodeSpec, PublicObject, Turn } from '../../kube/routing.ts';
 import type { Logger } from '../../telemetry/log.ts';
@@ -32,11 +34,18 @@ export class Children {
   readonly #kinds: KindPair;
   readonly #byOwner = new Map<string, Map<string, Known>>();
 
-  constructor(client: Client, kinds: KindPair, log: Logger, onChange: (owner: string) => void) {
+  constructor(
+    client: Client,
+    kinds: KindPair,
+    log: Logger,
+    onChange: (owner: string) => void,
+    dispensable?: Dispensable,
+  ) {
     this.#client = client;
     this.#kinds = kinds;
     this.informer = new Informer(client, kinds.perNode, {
       log,
+      dispensable,
       onChange: (now, before) => {
         const object = now ?? before;
         const owner = object && ownerName(object);
@@ -58,25 +67,20 @@ export class Children {
 
   /** A node's object has the spec either still, or as the last that it applied. */
   findSpec(owner: string, revision: string): NodeSpec | undefined {
-    const { list, applied } = this.#kinds;
     const known = [...this.of(owner).values()];
-    const lastApplied = ({ object: { spec, status } }: Known): NodeSpec => ({
-      ipRoutingTableID: spec.ipRoutingTableID,
-      [list]: status?.[applied],
-    });
     return (
       known.find((each) => each.revision === revision)?.object.spec ??
-      known.map(lastApplied).find((spec) => revisionOf(spec) === revision)
+      known.map(({ object }) => this.#kinds.lastApplied(object)).find((spec) => spec && revisionOf(spec) === revision)
     );
   }
 
   async put(owner: PublicObject, node: string, spec: NodeSpec, turn: Turn): Promise<void> {
     const { name, uid } = owner.metadata;
     const { apiVersion, kind } = this.#kinds.public;
-    // Neither a deletion nor a table's ID can be taken back.
+    // Neither a deletion nor a RoutingTable's ID can be taken back.
     const existing = this.of(name).get(node)?.object;
-    if (existing && (isTerminating(existing.metadata) || existing.spec.ipRoutingTableID !== spec.ipRoutingTableID))
-      await this.discard(existing);
+    const renumbered = this.#kinds === TABLES && existing?.spec.ipRoutingTableID !== spec.ipRoutingTableID;
+    if (existing && (isTerminating(existing.metadata) || renumbered)) await this.discard(existing);
     const allocated = spec.ipRoutingTableID !== undefined && owner.spec.ipRoutingTableID === undefined;
     const metadata = {
       labels: { [NODE_NAME_LABEL]: nodeLabelValue(node), heritage: 'deckhouse', module: 'static-routing-manager' },
@@ -84,12 +88,23 @@ export class Children {
       finalizers: [NODE_FINALIZER],
       ownerReferences: [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }],
     };
-    const object = { metadata, spec: { ...spec, nodeName: node } };
+    const object = { metadata, spec: { ...spec, addresses: addressesFor(owner.spec, node), nodeName: node } };
     this.#observe(
       await this.#client.apply(this.#kinds.perNode, { name: nodeObjectName(name, node) }, object, {
         fieldManager: FIELD_MANAGER,
       }),
     );
+  }
+
+  /** Those that an uninstall has stripped of their finalizer. */
+  unheld(owner: string): NodeObject[] {
+    const objects = Array.from(this.of(owner).values(), ({ object }) => object);
+    return objects.filter(({ metadata }) => !isTerminating(metadata) && !metadata.finalizers?.includes(NODE_FINALIZER));
+  }
+
+  /** It changes neither the generation nor the turn, so the agent has nothing to do. */
+  async hold(object: NodeObject): Promise<void> {
+    this.#observe(await setFinalizer(this.#client, this.#kinds.perNode, object, NODE_FINALIZER, true));
   }
 
   /** The mark comes first, since the object may be gone a moment after its deletion. */

@@ -2,17 +2,21 @@
 import { sift } from '../../api/entries.ts';
 import { ruleEntry } from '../../api/ip-rule-set.ts';
 import { routeEntry } from '../../api/routing-table.ts';
+import { uplinkSpec } from '../../api/uplink.ts';
 import { shortHash, type NodeSpec, type PublicObject } from '../../kube/routing.ts';
 
 export interface Resolved {
   /** Absent when there is nothing to put on a node. */
   readonly spec: NodeSpec | undefined;
   readonly problems: readonly string[];
+  /** The spec cannot be used at all, so the nodes keep what they have. */
+  readonly held?: boolean;
 }
 
+const NO_TABLE_ID = 'no table ID is free: set ipRoutingTableID, or widen the range';
+
 export function resolveTable({ spec }: PublicObject, id: number | undefined): Resolved {
-  if (id === undefined)
-    return { spec: undefined, problems: ['no table ID is free: set ipRoutingTableID, or widen the range'] };
+  if (id === undefined) return { spec: undefined, problems: [NO_TABLE_ID] };
   const { valid, problems } = sift(routeEntry, 'routes', spec.routes);
   return {
     spec: valid.length === 0 ? undefined : { ipRoutingTableID: id, routes: valid.map(({ original }) => original) },
@@ -34,12 +38,24 @@ export function resolveRuleSet({ spec }: PublicObject, tableId: (name: string) =
   return { spec: rules.length === 0 ? undefined : { rules }, problems };
 }
 
+/** The part that all nodes share. Each gets its own addresses besides. */
+export function resolveUplink({ spec }: PublicObject, id: number | undefined): Resolved {
+  const { error } = uplinkSpec.safeParse(spec);
+  const problems = error?.issues.map(({ path, message }) => `${path.join('.')} ${message}`) ?? [];
+  if (id === undefined) problems.push(NO_TABLE_ID);
+  if (problems.length > 0) return { spec: undefined, problems, held: true };
+  return {
+    spec: { ipRoutingTableID: id, interface: spec.interface, vlan: spec.vlan, gateways: spec.gateways },
+    problems,
+  };
+}
+
 function sortKeys(_: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** Worked out from the spec itself, so that Deckhouse's objects are recognised as they stand. */
-export function revisionOf({ ipRoutingTableID, routes, rules }: NodeSpec): string {
-  return shortHash(JSON.stringify({ ipRoutingTableID, routes, rules }, sortKeys));
+/** Worked out from the spec itself, so that Deckhouse's objects are recognised as they stand. It is the same for all nodes. */
+export function revisionOf({ ipRoutingTableID, routes, rules, interface: dev, vlan, gateways }: NodeSpec): string {
+  return shortHash(JSON.stringify({ ipRoutingTableID, routes, rules, dev, vlan, gateways }, sortKeys));
 }

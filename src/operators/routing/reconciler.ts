@@ -5,29 +5,19 @@ import { recordEvent } from '../../kube/events.ts';
 import { setFinalizer } from '../../kube/finalizers.ts';
 import type { Informer } from '../../kube/informer.ts';
 import type { KubeObject } from '../../kube/kind.ts';
-import {
-  answerOf,
-  isTerminating,
-  shortHash,
-  TABLES,
-  turnOf,
-  type KindPair,
-  type NodeSpec,
-  type PublicObject,
-} from '../../kube/routing.ts';
+import { isTerminating, shortHash, type KindPair, type NodeSpec, type PublicObject } from '../../kube/routing.ts';
 import { withCondition, writeStatus } from '../../kube/status.ts';
-import { unmatched } from '../../node/resolve/node.ts';
 import type { Clock } from '../../reconcile/queue.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import type { Agents } from './agents.ts';
 import { FIELD_MANAGER, type Children } from './children.ts';
+import { membersOf } from './members.ts';
 import { revisionOf, type Resolved } from './node-spec.ts';
-import { countLeaving, describeHalt, summarise } from './summary.ts';
-import { nextSteps, type Member, type Progress, type Rollout, type Step } from './waves.ts';
+import { countLeaving, describeHalt, heldCondition, kindFields, summarise } from './summary.ts';
+import { nextSteps, type Progress, type Rollout, type Step } from './waves.ts';
 
 /** Holds a public object until its removal has gone through the waves. */
 const FINALIZER = 'fairlead.io/rollout';
-const CONTROL_PLANE_LABELS = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
 const WRITES_AT_ONCE = 32;
 const RECHECK_MS = 1000;
 
@@ -60,14 +50,20 @@ export class Reconciler {
 
   /** Gives the time after which it wants another look, if it does. */
   async reconcile(name: string, signal: AbortSignal): Promise<number | undefined> {
-    const { kinds, objects, resolve } = this.#subject;
+    const { kinds, objects, children, resolve } = this.#subject;
     let object = objects.get(name);
     if (!object) return this.#removeOrphans(name);
     const deleting = isTerminating(object.metadata);
     if (!deleting) object = this.#seen(await setFinalizer(this.#around.client, kinds.public, object, FINALIZER, true));
     if (!object) return undefined;
+    await inParallel(children.unheld(name), (child) => children.hold(child), signal);
 
     const resolved = resolve(object);
+    if (resolved.held && !deleting) {
+      const conditions = withCondition(object.status?.conditions, heldCondition(resolved.problems), new Date());
+      await this.#writeStatus(object, { ...object.status, observedGeneration: object.metadata.generation, conditions });
+      return undefined;
+    }
     const { tableId } = resolved;
     // An allocated ID is stored before any node uses it, so that the next leader cannot pick another.
     if (tableId !== undefined && tableId !== (object.spec.ipRoutingTableID ?? object.status?.ipRoutingTableID)) {
@@ -127,46 +123,10 @@ export class Reconciler {
       recorded,
       lastGoodId: status?.lastGood?.id,
       overdue: isCurrent && this.#around.clock.now() - wave.since >= this.#around.waveTimeoutMs,
-      members: this.#membersOf(object),
+      members: membersOf(object, this.#subject.children.of(name), this.#around.nodes, this.#around.agents),
     };
   }
 
-  #membersOf({ metadata, spec, status }: PublicObject): Member[] {
-    const { nodes, agents } = this.#around;
-    const known = this.#subject.children.of(metadata.name);
-    const lastGood = status?.rollout?.lastGood?.nodeSelector;
-    const names = new Set([...nodes.list().map((node) => node.metadata.name), ...known.keys()]);
-    return [...names].flatMap((name) => {
-      const [node, { object, revision } = {}] = [nodes.get(name), known.get(name)];
-      const labels = node?.metadata.labels ?? {};
-      const selects = (selector: typeof lastGood): boolean =>
-        node !== undefined && selector !== undefined && unmatched(selector, labels).length === 0;
-      const [matches, matchesLastGood] = [selects(spec.nodeSelector), selects(lastGood)];
-      if (!object && !matches && !matchesLastGood) return [];
-      const turn = object && turnOf(object);
-      const isOurs = object?.metadata.ownerReferences?.every(({ uid }) => uid === metadata.uid) ?? true;
-      const child = turn && {
-        revision: isOurs && !turn.removal ? revision : undefined,
-        terminating: isTerminating(object.metadata),
-        turn,
-        answer: answerOf(object),
-      };
-      const controlPlane = CONTROL_PLANE_LABELS.some((label) => label in labels);
-      return [
-        {
-          name,
-          exists: node !== undefined,
-          matches,
-          matchesLastGood,
-          controlPlane,
-          agent: agents.liveness(name),
-          child,
-        },
-      ];
-    });
-  }
-
-  /** Every write has ended when this does, failed or not, so that the next pass sees them all. */
   async #take(
     steps: readonly Step[],
     owner: PublicObject,
@@ -189,12 +149,7 @@ export class Reconciler {
           ? children.remove(existing, { id, wave, removal: true })
           : children.discard(existing));
     };
-    const queue = steps.values();
-    const writers = Array.from({ length: Math.min(steps.length, WRITES_AT_ONCE) }, async () => {
-      for (const step of queue) if (!signal.aborted) await take(step);
-    });
-    for (const result of await Promise.allSettled(writers)) if (result.status === 'rejected') throw result.reason;
-    signal.throwIfAborted();
+    await inParallel(steps, take, signal);
   }
 
   async #report(
@@ -204,7 +159,7 @@ export class Reconciler {
     resolved: ReturnType<Subject['resolve']>,
   ): Promise<void> {
     const { client, log } = this.#around;
-    const { kinds } = this.#subject;
+    const { kinds, children } = this.#subject;
     const { id, revision = '', recorded, members } = rollout;
     const { state, wave, rolledBackBy, silentNode } = progress;
     const resource = `${kinds.public.kind}/${object.metadata.name}`;
@@ -225,16 +180,12 @@ export class Reconciler {
         ? { id, revision, nodeSelector: object.spec.nodeSelector }
         : object.status?.rollout?.lastGood;
     const status: RolloutStatus = { id, state, wave, rolledBackBy, silentNode, retry: retryOf(object), lastGood };
-    const { ready, affected, condition } = summarise(rollout, progress, resolved.problems);
-    const counters =
-      kinds === TABLES
-        ? { ipRoutingTableID: resolved.tableId, readyNodeRoutingTables: ready, affectedNodeRoutingTables: affected }
-        : { readyNodeIPRuleSets: ready, affectedNodeIPRuleSets: affected };
-    const conditions = withCondition(object.status?.conditions, condition, new Date());
+    const summary = summarise(rollout, progress, resolved.problems);
+    const conditions = withCondition(object.status?.conditions, summary.condition, new Date());
     await this.#writeStatus(object, {
       observedGeneration: object.metadata.generation,
       conditions,
-      ...counters,
+      ...kindFields(kinds, summary, resolved.tableId, children.of(object.metadata.name)),
       rollout: status,
     });
   }
@@ -246,6 +197,20 @@ export class Reconciler {
     // Neither a wave's time running out nor a Lease's is an event.
     return state === 'Progressing' || countLeaving(rollout) > 0 ? RECHECK_MS : undefined;
   }
+}
+
+/** Every write has ended when this does, failed or not, so that the next pass sees them all. */
+async function inParallel<T>(
+  items: readonly T[],
+  write: (item: T) => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
+  const queue = items.values();
+  const writers = Array.from({ length: Math.min(items.length, WRITES_AT_ONCE) }, async () => {
+    for (const item of queue) if (!signal.aborted) await write(item);
+  });
+  for (const result of await Promise.allSettled(writers)) if (result.status === 'rejected') throw result.reason;
+  signal.throwIfAborted();
 }
 
 /** Removing the annotation is no retry. */

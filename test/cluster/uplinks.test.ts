@@ -1,0 +1,127 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT } from '../lab/host.ts';
+import { NAMES, routedCluster, runningCluster } from '../lab/routed-cluster.ts';
+import { addressesOn, eventsDuring, routingTable, rule, ruleLines, ruleSet, uplink, via } from '../lab/routing.ts';
+
+const ADD_ETH1 = 'ip link add eth1 up type veth peer name far1; ip link set far1 up';
+const ADDRESSES = { 'node-1': ['198.51.100.11/24'], 'node-2': ['198.51.100.12/24'] };
+const dmz = (spec = {}) =>
+  uplink('dmz', { interface: 'eth1', gateways: ['198.51.100.1'], addresses: ADDRESSES, ...spec });
+const ROUTE = ['10.0.0.0/8 via 192.0.2.1 dev eth0 proto 216'];
+
+test('an Uplink goes out in waves, reports each node, and survives a bad edit, a rollback and a lost finalizer', async () => {
+  const cluster = await runningCluster();
+  const { put, get, patch, remove, status, ready, hosts, kubectl } = cluster;
+  const dmzStatus = () => status('dmz', 'Uplink');
+  const addresses = () => Promise.all(hosts.map((host) => addressesOn(host, 'eth1')));
+  for (const host of hosts) await host.sh(`echo 0 | tee /proc/sys/net/ipv4/conf/*/rp_filter; ${ADD_ETH1}`);
+  await put(routingTable('static', [via('10.0.0.0/8')], {}));
+  await put(ruleSet('rules', [rule(100, { from: ['10.1.0.0/16'] }, 'static')]));
+  await ready('rules', 'IPRuleSet');
+
+  await put(dmz());
+  await expect.poll(dmzStatus).toMatchObject({
+    ipRoutingTableID: 10001,
+    rollout: { state: 'Complete', wave: 2 },
+    reason: 'ReconciliationFailed',
+    nodes: [
+      { name: 'node-1', ready: true, addresses: ['198.51.100.11'] },
+      { name: 'node-2', ready: true, addresses: ['198.51.100.12'] },
+      { name: 'node-3', ready: false, message: expect.stringContaining('eth1 has no IPv4 address') },
+    ],
+  });
+  await hosts[2].sh('ip address add 198.51.100.99/24 dev eth1; echo 1 >/proc/sys/net/ipv4/conf/eth1/rp_filter');
+  const warning = expect.stringContaining('rp_filter is strict on eth1');
+  await expect.poll(dmzStatus).toMatchObject({
+    status: 'True',
+    message: warning,
+    nodes: [{}, {}, { ready: true, addresses: ['198.51.100.99'], message: warning }],
+  });
+  expect((await kubectl('get uplinks')).stdout).toMatch(/dmz +eth1 +10001 +True +3 +3 /);
+  expect((await kubectl('get nodeuplinks')).stdout).toMatch(/True +node-3 +dmz +eth1 +\["198.51.100.99"\]/);
+
+  // One node's address concerns no other node, and a spec that cannot work concerns none.
+  const moved = { ...ADDRESSES, 'node-2': ['198.51.100.22/24'] };
+  const inForce = [['198.51.100.11/24'], ['198.51.100.22/24'], ['198.51.100.99/24']];
+  await put(dmz({ addresses: moved }));
+  await ready('dmz', 'Uplink');
+  await put(dmz({ addresses: moved, gateways: ['198.51.101.1'] }));
+  await expect.poll(dmzStatus).toMatchObject({ message: expect.stringContaining('is outside 198.51.100.0/24') });
+  const generations = (await get('NodeUplink')).items.map(({ spec, metadata }) => [spec.nodeName, metadata.generation]);
+  expect(Object.fromEntries(generations)).toEqual({ 'node-1': 1, 'node-2': 2, 'node-3': 1 });
+
+  // This subnet swallows the API server's address.
+  const greedy = Object.fromEntries(NAMES.map((name, index) => [name, [`203.0.113.${11 + index}/24`]]));
+  await put(dmz({ addresses: greedy, gateways: ['203.0.113.1'] }));
+  await expect.poll(dmzStatus).toMatchObject({ rollout: { state: 'Halted', rolledBackBy: 'node-2' } });
+  expect(await addresses()).toEqual(inForce);
+  await put(dmz({ addresses: moved }));
+  await ready('dmz', 'Uplink');
+
+  await put(routingTable('pinned', [via('10.0.0.0/8')], { ipRoutingTableID: 10001 }));
+  await expect
+    .poll(dmzStatus)
+    .toMatchObject({ status: 'True', ipRoutingTableID: 10002, rollout: { state: 'Complete' } });
+  await expect.poll(() => ruleLines(hosts[0])).toContain('32101: from 198.51.100.11 lookup 10002 proto 216');
+  await ready('pinned');
+
+  // An uninstall, and a new install.
+  const kinds = ['RoutingTable', 'IPRuleSet']
+    .flatMap((kind) => [kind, `SDNInternalNode${kind}`])
+    .concat('Uplink', 'NodeUplink');
+  const everything = async () => (await Promise.all(kinds.map((kind) => get(kind)))).flatMap(({ items }) => items);
+  const events = await eventsDuring(hosts[0], async () => {
+    await cluster.controller.stop();
+    for (const { kind, metadata } of await everything())
+      await patch(kind, metadata.name, { metadata: { finalizers: null } });
+    cluster.startController();
+    await expect.poll(async () => (await everything()).filter(({ metadata }) => !metadata.finalizers)).toEqual([]);
+  });
+  expect(events).toEqual([]);
+
+  await remove('Uplink', 'dmz');
+  await expect.poll(() => get('Uplink', 'dmz')).toMatchObject({ code: 404 });
+  expect(await addresses()).toEqual([[], [], ['198.51.100.99/24']]);
+  expect(await ruleLines(hosts[2])).toEqual(['100: from 10.1.0.0/16 lookup 10000 proto 216']);
+  expect(cluster.forbidden()).toEqual([]);
+});
+
+test('an install without the CRDs or the roles for Uplinks works, picks them up, and prunes no uplink when they go', async () => {
+  const cluster = await routedCluster();
+  const { put, ready, routes, kubectl, hub, hosts } = cluster;
+  const [host] = hosts;
+  const roles = readFileSync(path.join(ROOT, 'examples/cluster/rbac.yaml'), 'utf8');
+  const oldRoles = roles.replace(/.*apiGroups: \[fairlead\.io\].*\n/g, '');
+  const nodeSelector = { edge: 'true' };
+  const table = (ipRoutingTableID: number) =>
+    routingTable(`t${ipRoutingTableID}`, [via('10.0.0.0/8')], { ipRoutingTableID, nodeSelector });
+  await cluster.patch('Node', 'node-1', { metadata: { labels: nodeSelector } });
+  await host.sh(ADD_ETH1);
+  await kubectl('delete crd uplinks.fairlead.io nodeuplinks.fairlead.io');
+  await kubectl('apply -f -', oldRoles);
+  let agent = await cluster.startAgent(1);
+  cluster.startController();
+  await put(table(100));
+  await ready('t100');
+
+  await kubectl('apply -f -', `${roles}---\n${(await hub.fairlead('crds --only routing')).stdout}`);
+  await kubectl('wait --for=condition=Established crd --all');
+  await put(dmz({ nodeSelector }));
+  await ready('dmz', 'Uplink');
+
+  await agent.stop();
+  await kubectl('apply -f -', oldRoles);
+  await host.sh('ip address flush dev eth1');
+  agent = await cluster.startAgent(1);
+  expect(agent.stderr).toContain('Uplinks wait until nodeuplinks can be listed');
+  await put(table(101));
+  await ready('t101');
+  expect([(await routes(101))[0], await addressesOn(host, 'eth1')]).toEqual([ROUTE, ['198.51.100.11/24']]);
+
+  await agent.stop();
+  await host.sh(`rm -r ${host.stateDir}`);
+  await cluster.launchAgent(1).printed('this node has an uplink');
+  expect(await ruleLines(host)).toHaveLength(2);
+});
