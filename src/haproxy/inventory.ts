@@ -1,5 +1,5 @@
 /** The runtime API's commands that tell what a process has loaded, and what it is using. */
-import type { Command } from './commands.ts';
+import { SHOW_INFO, type Command } from './commands.ts';
 
 export interface ListedMap {
   readonly name: string;
@@ -7,6 +7,8 @@ export interface ListedMap {
   readonly version: number;
 }
 
+/** With fractions of a second. */
+export const SHOW_EXACT_INFO: Command = { ...SHOW_INFO, words: ['show', 'info', 'float'] };
 export const SHOW_CONFIG_FILES: Command = { words: ['show', 'env', 'HAPROXY_CFGFILES'], success: /^HAPROXY_CFGFILES=/ };
 export const SHOW_MAPS: Command = { words: ['show', 'map'], success: /^# id / };
 /** A name on each line. */
@@ -34,4 +36,9 @@ export function busyServers(reply: string): Set<string> {
 export function branchOf(info: Readonly<Record<string, string>>): number {
   const [major = 0, minor = 0] = (info.Version ?? '').split(/\D/).map(Number);
   return major * 100 + minor;
+}
+
+/** From the reply to `SHOW_EXACT_INFO`. Old versions do not tell it. */
+export function startTimeOf({ Start_time_sec: seconds }: Readonly<Record<string, string>>): Date | undefined {
+  return seconds?.includes('.') ? new Date(Number(seconds) * 1000) : undefined;
 }

@@ -37,8 +37,11 @@ export class Sockets {
 
   #ask(listen: boolean, options: object) {
     const id = this.#nextId++;
-    this.#opener.child.send({ id, listen, options });
-    return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
+    return new Promise((resolve, reject) => {
+      this.#waiting.set(id, { resolve, reject });
+      // With no callback, a send to an opener that has ended would be an error of the process.
+      this.#opener.child.send({ id, listen, options }, (error) => error && reject(error));
+    });
   }
 
   #track(socket: Socket) {

@@ -1,5 +1,5 @@
 /** A host on which `fairlead run` serves routes, with backends and a client. */
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { Client } from '../lab/client.ts';
 import { startEcho, type EchoOptions } from '../lab/echo.ts';
 import { bareHost } from '../lab/host.ts';
@@ -9,6 +9,8 @@ import { BUILT_IN, endProcessesOn, exampleHaproxyOn, procFile, PROXY_ARGS } from
 
 export const RUN = 'run -f site.yaml --bind-address 127.0.0.1 --http-port 8080 --https-port 8443';
 export const SERVING = /serves HTTP on port|the proxy is started/;
+
+const LOG_SHOWN = 8000;
 
 export { procFile };
 
@@ -40,6 +42,7 @@ export async function newSite(proxy = BUILT_IN) {
     async run(objects: object[], args = RUN, env?: Record<string, string>) {
       write(objects);
       const fairlead = host.startFairlead(args.replace(/^run/, `run${PROXY_ARGS[proxy]}`), { env });
+      onTestFailed(() => console.error(`The end of the router's log:\n${fairlead.stderr.slice(-LOG_SHOWN)}`));
       await fairlead.printed(SERVING);
       const haproxies = () => (proxy === BUILT_IN ? haproxiesOf(fairlead.pid) : [exampleHaproxyOn(host)]);
       return Object.assign(fairlead, { proxy, haproxies });
@@ -60,6 +63,8 @@ export async function newSite(proxy = BUILT_IN) {
           if (!right.includes(who as string)) wrong.push(who);
         }
       });
+      // A test that fails never ends its load.
+      onTestFinished(() => void (running = false));
       return async () => {
         running = false;
         await Promise.all(loops);

@@ -1,13 +1,16 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { SHOW_INFO } from '../../src/haproxy/commands.ts';
+import { RuntimeSocket } from '../../src/haproxy/runtime.ts';
+import { parseInfo } from '../../src/haproxy/stats.ts';
 import { authority, certificate } from '../lab/pki.ts';
 import { ask } from '../router/admin-socket.ts';
 import { echoOf, expectAnswers, tally } from '../router/answers.ts';
 import { actions, haproxy, labelled, route, service, tls } from '../router/manifests.ts';
 import { EXAMPLE, MANAGED, processesOn, watchReloads } from '../router/proxies.ts';
 import { serve } from '../router/served.ts';
-import { newSite, RUN } from '../router/site.ts';
+import { isRunning, newSite, RUN } from '../router/site.ts';
 
 const IN_TURN = haproxy({ balance: 'roundrobin' });
 const plain = (name: string, to = 'a', annotations?: object) => route(name, `${name}.test`, to, {}, annotations);
@@ -228,4 +231,41 @@ test('a pod that was alone, and so unchecked, is checked once it has company, an
   expect(await tally(site.client, 'app.test', 4, { cookie })).toEqual({ a: 4 });
   expect((await ask(site, 'show stat be_http:default:app 4 -1', socket)).match(/,UP,1,/g)).toHaveLength(3);
   await scale('live', 'b');
+});
+
+// Both processes accept on one admin socket until the old one has acted on its signal, which takes long on a busy machine.
+test('a change just after a reload is not lost in the process that is being replaced', async () => {
+  const site = await newSite(MANAGED);
+  const slowHandover = `#!/bin/sh
+    [ -e slow ] || exec "${process.env.FAIRLEAD_HAPROXY ?? 'haproxy'}" "$@"
+    rm slow
+    "${process.env.FAIRLEAD_HAPROXY ?? 'haproxy'}" $(echo "$@" | sed 's/ -sf .*//') && kill -STOP $(cat run/haproxy.pid)`;
+  const wrapper = site.host.write('haproxy', slowHandover);
+  chmodSync(wrapper, 0o755);
+  const objects = [service('a', await site.pod('a'))];
+  const router = await site.run([...objects, plain('app')], `${RUN} --working-dir ${site.host.stateDir}/work`, {
+    FAIRLEAD_HAPROXY: wrapper,
+  });
+  const [old] = router.haproxies();
+  const toOld = new RuntimeSocket(`${site.host.stateDir}/work/run/haproxy.sock`);
+  onTestFinished(() => toOld.close());
+  const connections = async () => Number(parseInfo((await toOld.run([SHOW_INFO]))[0]).CumReq);
+  await connections();
+
+  const slow = site.host.write('state/work/slow', '');
+  objects.push(plain('reloaded', 'a', IN_TURN));
+  site.write([...objects, plain('app')]);
+  await router.printed('the proxy is reloaded');
+  expect(existsSync(slow)).toBe(false);
+  const before = await connections();
+  site.write([...objects, route('app', 'moved.test', 'a')]);
+  await expect.poll(connections).toBeGreaterThan(before);
+
+  const expectReloadOnlyWith = watchReloads(router);
+  process.kill(router.haproxies()[0], 'SIGCONT');
+  toOld.close();
+  process.kill(old, 'SIGUSR1');
+  await expect.poll(() => isRunning(old)).toBe(false);
+  await site.answers('moved.test', 'a');
+  expectReloadOnlyWith();
 });

@@ -13,7 +13,7 @@ import type {
 } from '../types.ts';
 import { BUILT_IN_BLUEPRINTS, checkedBlueprint, poolOf, poolSizeOf } from './blueprints.ts';
 import { SPARE_SERVER_NAME } from './declarations.ts';
-import { LiveProcess } from './live-process.ts';
+import { LiveProcess, type Reload } from './live-process.ts';
 
 const DEFAULTS = { commitInterval: 3_600_000, poolSize: 10, spareServers: 5 };
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -24,8 +24,8 @@ class HAProxyConfigManager implements ConfigManager {
   readonly #pools = new Map<string, readonly Route[]>();
   #router: RouterInterface | undefined;
   #certsFolder = '';
-  /** The routes of the reload that is under way. */
-  #loading: Map<string, ServiceAliasConfig> | undefined;
+  /** The reload that is under way. */
+  #loading: Reload | undefined;
   /** Undefined unless the last reload has worked. */
   #process: LiveProcess | undefined;
   #commitTimer: NodeJS.Timeout | undefined;
@@ -63,7 +63,7 @@ class HAProxyConfigManager implements ConfigManager {
   }
 
   register(id: string, route: Route): void {
-    this.#loading?.set(id, this.#aliasOf(route));
+    this.#loading?.routes.set(id, this.#aliasOf(route));
   }
 
   async addRoute(id: string, routingKey: string, route: Route): Promise<void> {
@@ -95,8 +95,9 @@ class HAProxyConfigManager implements ConfigManager {
     const site = { socketPath: connectionInfo.replace(/^unix:\/\//, ''), certsFolder: this.#certsFolder, dialect };
     const loaded = this.#loading;
     this.close();
-    this.#loading = event === 'reload-start' ? new Map() : undefined;
-    if (event === 'reload-end') this.#process = new LiveProcess(site, loaded ?? new Map());
+    this.#loading = event === 'reload-start' ? { began: new Date(), routes: new Map() } : undefined;
+    if (event === 'reload-end')
+      this.#process = new LiveProcess(site, loaded ?? { began: new Date(0), routes: new Map() });
   }
 
   serverTemplateName(): string {

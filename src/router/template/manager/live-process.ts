@@ -1,11 +1,11 @@
 /** One HAProxy process, from the reload that started it. Each change is planned whole, and then made. */
-import { SHOW_INFO, type Command } from '../../../haproxy/commands.ts';
+import type { Command } from '../../../haproxy/commands.ts';
 import { RuntimeSocket } from '../../../haproxy/runtime.ts';
-import { parseInfo } from '../../../haproxy/stats.ts';
 import { BLUEPRINT_POOL_NAMESPACE, type Endpoint, type ServiceAliasConfig } from '../types.ts';
 import type { Backend } from './backend.ts';
 import { fits } from './blueprints.ts';
 import { planCertificate } from './certificate-edits.ts';
+import { reachSuccessor } from './handover.ts';
 import type { Destination } from './route-maps.ts';
 import { membersOf, type Member } from './server-options.ts';
 import { survey, type Site, type Survey } from './survey.ts';
@@ -23,6 +23,12 @@ export interface EndpointChange {
   readonly weight: number;
 }
 
+export interface Reload {
+  readonly began: Date;
+  /** The routes in its files. */
+  readonly routes: Map<string, ServiceAliasConfig>;
+}
+
 function backendOf({ backends }: Survey, { home }: Served): Backend {
   const backend = backends.get(home);
   if (!backend) throw new Error("the template has declared no backend under the route's name");
@@ -31,7 +37,7 @@ function backendOf({ backends }: Survey, { home }: Served): Backend {
 
 export class LiveProcess {
   readonly #site: Site;
-  readonly #loaded: ReadonlyMap<string, ServiceAliasConfig>;
+  readonly #reload: Reload;
   /** Closed after each change, since an open connection would keep the process alive once it is replaced. */
   readonly #socket: RuntimeSocket;
   readonly #served = new Map<string, Served>();
@@ -39,12 +45,13 @@ export class LiveProcess {
   readonly #freeSlots = new Set<string>();
   #survey: Survey | undefined;
   #isInDoubt = false;
+  #isReachable = true;
 
-  constructor(site: Site, loaded: ReadonlyMap<string, ServiceAliasConfig>) {
+  constructor(site: Site, reload: Reload) {
     this.#site = site;
-    this.#loaded = loaded;
+    this.#reload = reload;
     this.#socket = new RuntimeSocket(site.socketPath);
-    for (const [id, alias] of loaded) {
+    for (const [id, alias] of reload.routes) {
       if (alias.namespace === BLUEPRINT_POOL_NAMESPACE) this.#freeSlots.add(id);
       else this.#served.set(id, { alias, members: membersOf(alias), home: id });
     }
@@ -126,9 +133,10 @@ export class LiveProcess {
   async #connected(change: (found: Survey) => Promise<void>): Promise<void> {
     if (this.#isInDoubt) throw new Error('an earlier change has failed halfway');
     try {
-      const [reply = ''] = await this.#socket.run([SHOW_INFO]);
-      const info = parseInfo(reply);
-      this.#survey ??= await survey(this.#socket, info, this.#site, this.#loaded);
+      const info = this.#isReachable ? await reachSuccessor(this.#socket, this.#reload.began) : undefined;
+      this.#isReachable = info !== undefined;
+      if (!info) throw new Error('only a HAProxy from before the last reload answers on the socket');
+      this.#survey ??= await survey(this.#socket, info, this.#site, this.#reload.routes);
       if (this.#survey.pid !== info.Pid) throw new Error('something else has replaced HAProxy');
       await change(this.#survey);
       this.#isInDoubt = false;
