@@ -56,7 +56,7 @@ export function findSlips(survey: Survey, circumstances: Circumstances): Diagnos
   if (removals.length === 0 || !first) return [];
   if (!mayBeEmpty && !manifests.resources.some(isHostResource)) {
     const message =
-      "has no Uplink, RoutingTable, IPRuleSet or ipruler config, so all of this owner's routing would go: add its files, or write routes: [] to mean it";
+      "has no RoutingTable, IPRuleSet, Uplink or ipruler config, so all of this owner's routing would go: add its files, or write routes: [] to mean it";
     return [{ file: manifests.locate({ object: first, path: [], message }).file, message }];
   }
   return [...forgottenLabels(survey, removals, circumstances), ...bareLastKeys(removals, manifests)];
