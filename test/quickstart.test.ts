@@ -31,18 +31,18 @@ test('the quickstart shows a lost reply, the plan, the answer and a repair, and 
   const host = await bareHost();
   const { status, stdout, stderr } = await host.run(START, on(host));
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
-  expect(stdout).toMatch(/no answer from .*\+ rule 1000: .*200 OK: Hello 203\.0\.113\.7.*back within \d+ ms/s);
+  expect(stdout).toMatch(/no answer from .*\+ rule 32101: .*200 OK: Hello 203\.0\.113\.7.*back within \d+ ms/s);
   await expectNoTrace(host);
 });
 
-test('the quickstart fails when the policy route does not bring the answer', async () => {
+test('the quickstart fails when the Uplink does not bring the answer', async () => {
   const host = await bareHost();
-  const wrongSource = host.write(
+  const wrongGateway = host.write(
     'fairlead',
-    `#!/bin/sh\nsed -i 's|198.51.100.10/32|198.51.100.11/32|' uplink.yaml\nexec node '${BINARY}' "$@"\n`,
+    `#!/bin/sh\nsed -i 's|.198.51.100.1]|[198.51.100.2]|' uplink.yaml\nexec node '${BINARY}' "$@"\n`,
   );
-  chmodSync(wrongSource, 0o755);
-  const { status, stderr } = await host.run(START, on(host, wrongSource));
+  chmodSync(wrongGateway, 0o755);
+  const { status, stderr } = await host.run(START, on(host, wrongGateway));
   expect(stderr).toContain('Expected, but not so: Answered through HAProxy');
   expect(status).toBe(1);
 });

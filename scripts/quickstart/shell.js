@@ -5,9 +5,9 @@ import { heading, paint, print } from './narration.js';
 
 const HINTS = {
   'client get http://shop.example.com/': 'a request from the client; `client` runs any command there',
-  'ip rule; ip route show table 100': 'what Fairlead has written',
-  'ip rule del priority 1000': 'break it, and it is repaired',
-  'mv live/uplink.yaml .': 'take the policy route away; any edit in live/ takes effect',
+  'ip rule; ip route show table 10000': 'what Fairlead has written',
+  'ip rule del priority 32101': 'break it, and it is repaired',
+  'mv live/uplink.yaml .': 'take the Uplink away; any edit in live/ takes effect',
   'tail fairlead.log': 'what Fairlead did, and why',
   'fairlead --help': 'the other commands',
   exit: 'throw all of this away',

@@ -32,7 +32,7 @@ async function strayPackets() {
 }
 
 async function serveShop() {
-  heading('1. Serve the shop, with no policy route yet');
+  heading('1. Serve the shop, with no Uplink yet');
   mkdirSync('live');
   renameSync('shop.yaml', 'live/shop.yaml');
   await show('ls live');
@@ -52,11 +52,11 @@ async function loseReply() {
   );
 }
 
-async function addPolicyRoute(daemon) {
-  heading('3. Plan the policy route, then hand it to the running Fairlead');
+async function addUplink(daemon) {
+  heading('3. Plan an Uplink, then hand it to the running Fairlead');
   await show('fairlead plan -f live -f uplink.yaml');
   await show('mv uplink.yaml live/');
-  await daemon.logged(/added rule/);
+  await daemon.logged(/added rule 32101/);
   const before = await strayPackets();
   const request = await show(REQUEST);
   check(
@@ -68,10 +68,10 @@ async function addPolicyRoute(daemon) {
 async function repairDrift(daemon) {
   heading('4. Delete the route by hand');
   const started = performance.now();
-  const deletion = await show('ip route del default table 100');
+  const deletion = await show('ip route del default table 10000');
   await daemon.logged(/route (default|0\.0\.0\.0\/0)/);
   const elapsed = Math.ceil(performance.now() - started);
-  const table = await run('ip route show default table 100');
+  const table = await run('ip route show default table 10000');
   check(
     deletion.ok && table.output.includes('via 198.51.100.1 ') && (await run(REQUEST)).ok,
     `The route was back within ${elapsed} ms, and the client still gets its answer.`,
@@ -84,7 +84,7 @@ export async function tour() {
   print(MAP);
   const daemon = await serveShop();
   await loseReply();
-  await addPolicyRoute(daemon);
+  await addUplink(daemon);
   await repairDrift(daemon);
   return daemon;
 }
