@@ -42,7 +42,14 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
   rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },
   'watch-trial': { load: () => import('./commands/watch-trial.ts') },
   cleanup: { summary: 'remove all that an owner ID owns', load: () => import('./commands/cleanup.ts') },
-  crds: { summary: 'print the CustomResourceDefinitions', load: () => import('./commands/crds.ts') },
+  crds: {
+    summary: 'print or apply the CustomResourceDefinitions',
+    load: () => import('./commands/crds.ts'),
+    subcommands: new Map([
+      ['apply', () => import('./commands/crds-apply.ts')],
+      ['release', () => import('./commands/crds-release.ts')],
+    ]),
+  },
 };
 
 const AFTERWORD = `

@@ -30,11 +30,20 @@ const AGE: Column = {
   description: 'The time since the object was created.',
 };
 
-export function definitionOf(custom: CustomKind): object {
+export interface Definition {
+  readonly metadata: { readonly name: string; readonly labels: object };
+  readonly [field: string]: unknown;
+}
+
+export function pluralOf({ kind }: CustomKind): string {
+  return `${kind.toLowerCase()}s`;
+}
+
+export function definitionOf(custom: CustomKind): Definition {
   const { apiVersion, kind, scope, description, columns, spec, specIsOptional, status, scale } = custom;
   const [group = '', version] = apiVersion.split('/');
   const singular = kind.toLowerCase();
-  const plural = `${singular}s`;
+  const plural = pluralOf(custom);
   const openAPIV3Schema: OpenApi = {
     description,
     type: 'object',

@@ -17,7 +17,7 @@ import { countLeaving, describeHalt, heldCondition, kindFields, summarise } from
 import { nextSteps, type Progress, type Rollout, type Step } from './waves.ts';
 
 /** Holds a public object until its removal has gone through the waves. */
-const FINALIZER = 'fairlead.io/rollout';
+export const FINALIZER = 'fairlead.io/rollout';
 const WRITES_AT_ONCE = 32;
 const RECHECK_MS = 1000;
 
