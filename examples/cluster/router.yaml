@@ -21,6 +21,8 @@ rules:
   - { apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch] }
   # endpoints are for --watch-endpoints, and namespaces for --namespace-labels.
   - { apiGroups: [''], resources: [services, endpoints, namespaces], verbs: [list, watch] }
+  # For --uplink.
+  - { apiGroups: [fairlead.io], resources: [nodeuplinks], verbs: [list, watch] }
   # --update-status=false needs none of these three.
   - { apiGroups: [route.openshift.io], resources: [routes/status], verbs: [patch] }
   - { apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch] }

@@ -104,6 +104,7 @@ function settingsOf(given: Given, fromFiles: boolean): Omit<RouterSettings, 'wor
     shutdownDelayMs: given.get(PROCESS.shutdownDelay) ?? (fromFiles ? 0 : SHUTDOWN_DELAY_MS),
     drainTimeoutMs: given.get(PROCESS.drainTimeout) ?? DEFAULT_SETTINGS.drainTimeoutMs,
     hardStopAfterMs: given.get(PROCESS.hardStopAfter) || undefined,
+    reloadIntervalMs: given.get(PROCESS.reloadInterval) ?? DEFAULT_SETTINGS.reloadIntervalMs,
     timeouts: timeoutsOf(given),
     http: httpOf(given),
     tls: tlsOf(given),

@@ -38,6 +38,7 @@ async function proxyMakerFor(settings: RouterSettings): Promise<MakeProxy> {
   const { template } = settings;
   if (template) {
     const { TemplateProxy } = await import('./template/proxy.ts');
+    if (process.pid === 1) (await import('./template/orphans.ts')).reapOrphans();
     return (table, context) => new TemplateProxy(settings, template, table, context);
   }
   const site = { settings, environment: readEnvironment(), binary: await findBinary(settings.haproxyBinary) };
@@ -140,12 +141,13 @@ export class Router {
 
   /**
    * Makes `objects` the whole desired state, in which the first route is the oldest. Once started, it resolves when
-   * that is live, and rejects if HAProxy cannot be brought to it now; the router then keeps trying.
+   * that is live, and rejects if HAProxy cannot be brought to it now; the router then keeps trying. With a reload
+   * interval it does not wait, or a route that waits for its reload would hold up the caller's next changes.
    */
   async replaceAll(objects: readonly RouterObject[]): Promise<void> {
     this.#settleSoon();
     this.#table.replaceAll(objects);
-    if (this.#phase === 'serving')
+    if (this.#phase === 'serving' && this.#options.settings.reloadIntervalMs === 0)
       await new Promise<void>((resolve, reject) => this.#waiters.push({ resolve, reject }));
   }
 

@@ -207,6 +207,8 @@ export interface RouterSettings {
   readonly drainTimeoutMs: number;
   /** How long a process that a reload has replaced may live on. Absent for as long as it has connections. */
   readonly hardStopAfterMs: number | undefined;
+  /** The least time from one of the built-in HAProxy's reloads to the next that routes or files ask for. */
+  readonly reloadIntervalMs: number;
   readonly allowLoopbackEndpoints: boolean;
   readonly policy: AdmissionPolicy;
   readonly shard: Shard;
@@ -251,6 +253,7 @@ export const DEFAULT_SETTINGS: Omit<RouterSettings, 'workDir'> = {
   shutdownDelayMs: 0,
   drainTimeoutMs: 30_000,
   hardStopAfterMs: undefined,
+  reloadIntervalMs: 0,
   allowLoopbackEndpoints: true,
   policy: DEFAULT_POLICY,
   shard: { namespace: '', labels: '', fields: '', namespaceLabels: '' },

@@ -74,3 +74,19 @@ test('each reload is counted under its reason, and each process while it lives',
   await router.restart();
   await reloadsFor('crash');
 });
+
+test('FAIRLEAD_RELOAD_INTERVAL holds back the next reload, but no live change and no restart', async () => {
+  const site = await newSite();
+  const web = service('web', await site.pod('pod'));
+  const shaped = (name: string) => route(name, `${name}.test`, 'web', actions([['X-Name', name]]));
+  const router = await serve(site, [web], { env: { FAIRLEAD_RELOAD_INTERVAL: '1h' } });
+  await router.edit([web, shaped('one')]);
+  await site.answers('one.test', 'pod');
+  await router.edit([web, shaped('one'), shaped('two')]);
+  await router.restart();
+  await site.answers('two.test', 'pod');
+  expect(router.stderr.match(/HAProxy is (reloaded|restarted)/g)).toEqual([
+    'HAProxy is reloaded',
+    'HAProxy is restarted',
+  ]);
+});

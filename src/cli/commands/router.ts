@@ -41,8 +41,8 @@ async function router(flags: Flags, command: Command): Promise<void> {
   const atOpenShiftHome = command.getOptionValueSource('stateDir') === 'default';
   const template = checked.template && { ...checked.template, atOpenShiftHome };
   const settings = { ...checked, template, workDir: claimFolder(flags.workingDir ?? flags.stateDir) };
-  const { updateStatus, watchEndpoints, resyncInterval: resyncIntervalMs } = flags;
-  const options = { client, settings, updateStatus, watchEndpoints, resyncIntervalMs, env: process.env, log };
+  const { updateStatus, watchEndpoints, resyncInterval: resyncIntervalMs, ownNode: node } = flags;
+  const options = { client, settings, node, updateStatus, watchEndpoints, resyncIntervalMs, env: process.env, log };
   await serveCluster({ ...options, onReady: tuneForServing }, stop.signal).finally(() => client.close());
 }
 
@@ -56,6 +56,7 @@ export function define(command: Command): void {
   addExamples(command, [
     'fairlead router --router-canonical-hostname edge.example.com',
     'fairlead router --name internal --labels shard=internal --router-domain apps.example.net',
+    'NODE_NAME=edge-1 fairlead router --name dmz --uplink dmz --listen-addr 192.0.2.11:1937',
     'fairlead router --template haproxy-config.template --reload reload-haproxy',
     'fairlead router render --help',
     'ROUTER_SERVICE_HTTP_PORT=8080 ROUTER_SERVICE_HTTPS_PORT=8443 fairlead router --state-dir /tmp/fairlead',

@@ -83,6 +83,7 @@ export const PROCESS = {
   drainTimeout: flag('--drain-timeout <time>', '', duration,
     'how long a stop waits for requests in flight (default: 30s)'),
   hardStopAfter: variable('ROUTER_HARD_STOP_AFTER', values.time),
+  reloadInterval: variable('FAIRLEAD_RELOAD_INTERVAL', values.time),
   haproxy: flag('--haproxy <path>', 'FAIRLEAD_HAPROXY', notEmpty, 'the HAProxy to run (default: haproxy)'),
 };
 

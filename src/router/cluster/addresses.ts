@@ -4,10 +4,10 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { formatIp, parseIp } from '../../api/ip.ts';
-import type { EndpointSlice } from '../../api/service.ts';
 import type { Client } from '../../kube/client.ts';
 import type { RouterSettings } from '../settings.ts';
 import type { Address } from './ingress-status.ts';
+import type { HeldSlice } from './kinds.ts';
 
 /** After this long, the address may well be another router's. */
 const REMEMBER_MS = 300_000;
@@ -41,31 +41,39 @@ export async function ownAddresses(
   return given ?? specific([await addressTowards(apiServer)]);
 }
 
-function ipsOf(slice: EndpointSlice | undefined): string[] {
-  return slice?.endpoints?.flatMap(({ addresses }) => addresses) ?? [];
-}
-
 /**
  * A replica cannot take its address out of the statuses when it is killed. Replicas are endpoints of one Service, so
  * those that remain see it leave.
  */
 export class Departures {
-  readonly #own: readonly Address[];
-  readonly #port: number;
+  readonly #port: number | undefined;
+  readonly #ipsOf: (slice: HeldSlice | undefined) => readonly string[];
   readonly #leftAt = new Map<string, number>();
 
-  constructor(own: readonly Address[], httpPort: number) {
-    this.#own = own;
-    this.#port = httpPort;
+  /** `addressesOn` gives a node's addresses on the router's uplink, if it has one. */
+  constructor({ httpPort, stats }: RouterSettings, addressesOn?: (node: string) => readonly string[]) {
+    // Shards on different uplinks have the same nodes and the same HTTP port.
+    this.#port = addressesOn ? stats?.port : httpPort;
+    this.#ipsOf = (slice) =>
+      (addressesOn
+        ? slice?.status?.flatMap(addressesOn)
+        : slice?.object?.endpoints?.flatMap(({ addresses }) => addresses)) ?? [];
   }
 
   /** Whether a replica has left with this change. */
-  see(now: EndpointSlice | undefined, before: EndpointSlice | undefined): boolean {
-    if (!now?.ports?.some(({ port }) => port === this.#port)) return false;
-    const present = new Set(ipsOf(now));
-    if (!this.#own.some(({ ip }) => ip !== undefined && present.has(ip))) return false;
-    for (const ip of this.#leftAt.keys()) if (present.has(ip) || !this.hasLeft(ip)) this.#leftAt.delete(ip);
-    const gone = ipsOf(before).filter((ip) => !present.has(ip));
+  see(own: readonly Address[], now: HeldSlice | undefined, before: HeldSlice | undefined): boolean {
+    if (!now?.object?.ports?.some(({ port }) => port === this.#port)) return false;
+    const present = this.#ipsOf(now);
+    if (!own.some(({ ip }) => ip !== undefined && present.includes(ip))) return false;
+    return this.note(
+      present,
+      this.#ipsOf(before).filter((ip) => !present.includes(ip)),
+    );
+  }
+
+  /** Whether any has gone. */
+  note(present: readonly string[], gone: readonly string[]): boolean {
+    for (const ip of this.#leftAt.keys()) if (present.includes(ip) || !this.hasLeft(ip)) this.#leftAt.delete(ip);
     for (const ip of gone) this.#leftAt.set(ip, performance.now());
     return gone.length > 0;
   }

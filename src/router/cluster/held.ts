@@ -17,7 +17,7 @@ export interface Held<T, Status = undefined> extends KubeObject {
 
 export interface Reading<T, Status> {
   readonly schema: z.ZodType<T>;
-  readonly status: (status: unknown) => Status;
+  readonly status: (status: unknown, whole: unknown) => Status;
   /** What stands for an object that cannot be read. */
   readonly malformed?: (metadata: ObjectMeta, spec: unknown, problem: string) => T;
 }
@@ -63,7 +63,7 @@ export function heldSchema<T, Status>(reading: Reading<T, Status>): z.ZodType<He
       metadata: { name, namespace, uid, resourceVersion, generation },
       object: problem === undefined ? data : reading.malformed?.(metadata, rest.spec, problem),
       problem,
-      status: reading.status(status),
+      status: reading.status(status, raw),
       writer: lastWriter(managedFields),
     };
   });

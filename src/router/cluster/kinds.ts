@@ -4,14 +4,18 @@ import { ingressClassSchema, ingressSchema } from '../../api/ingress.ts';
 import { namespaceSchema } from '../../api/namespace.ts';
 import { routeSchema } from '../../api/route.ts';
 import { secretSchema } from '../../api/secret.ts';
-import { endpointSliceSchema, endpointsSchema, serviceSchema } from '../../api/service.ts';
+import { endpointSliceSchema, endpointsSchema, serviceSchema, type EndpointSlice } from '../../api/service.ts';
 import type { Kind } from '../../kube/kind.ts';
 import type { RouteSource } from '../objects.ts';
 import { heldSchema, type Held } from './held.ts';
 import { readAddresses, type Address } from './ingress-status.ts';
 import { readEntries, type Entry } from './route-status.ts';
 
+/** Its status is the names of its endpoints' nodes, where those were read. */
+export type HeldSlice = Held<EndpointSlice, readonly string[] | undefined>;
+
 const withHost = z.object({ host: z.string() });
+const withNodes = z.object({ endpoints: z.array(z.object({ nodeName: z.string().optional() })) });
 
 function plain<T>(apiVersion: string, kind: string, plural: string, schema: z.ZodType<T>): Kind<Held<T>> {
   return { apiVersion, kind, plural, namespaced: true, schema: heldSchema({ schema, status: () => undefined }) };
@@ -47,4 +51,11 @@ export const NAMESPACES = { ...plain('v1', 'Namespace', 'namespaces', namespaceS
 export const SERVICES = plain('v1', 'Service', 'services', serviceSchema);
 export const ENDPOINTS = plain('v1', 'Endpoints', 'endpoints', endpointsSchema);
 export const ENDPOINT_SLICES = plain('discovery.k8s.io/v1', 'EndpointSlice', 'endpointslices', endpointSliceSchema);
+export const SLICES_WITH_NODES: Kind<HeldSlice> = {
+  ...ENDPOINT_SLICES,
+  schema: heldSchema({
+    schema: endpointSliceSchema,
+    status: (_, slice) => withNodes.safeParse(slice).data?.endpoints.flatMap(({ nodeName }) => nodeName ?? []),
+  }),
+};
 export const SECRETS = plain('v1', 'Secret', 'secrets', secretSchema);

@@ -1,8 +1,8 @@
 /** Tells the cluster what the router made of its objects: statuses and events. */
-import type { EndpointSlice } from '../../api/service.ts';
+import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '../../kube/client.ts';
 import { OutageLog } from '../../kube/outage.ts';
-import { WorkQueue } from '../../reconcile/queue.ts';
+import { untilAborted, WorkQueue } from '../../reconcile/queue.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import type { RouteSource } from '../objects.ts';
 import type { RouterSettings } from '../settings.ts';
@@ -11,7 +11,7 @@ import { Departures, ownAddresses } from './addresses.ts';
 import { complaintsOf, Events } from './events.ts';
 import type { Held } from './held.ts';
 import { planAddresses, type Address } from './ingress-status.ts';
-import { INGRESSES, ROUTES } from './kinds.ts';
+import { INGRESSES, ROUTES, type HeldSlice } from './kinds.ts';
 import { Replicas } from './replicas.ts';
 import { planEntries, type Entry } from './route-status.ts';
 import type { Source } from './source.ts';
@@ -25,6 +25,10 @@ export interface ReporterOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly log: Logger;
   readonly owns: (object: RouteSource) => boolean;
+  /** The addresses that the router listens on now. */
+  readonly bound: () => readonly string[];
+  /** For a router on an uplink. */
+  readonly addressesOn: ((node: string) => readonly string[]) | undefined;
 }
 
 type HeldIngress = Held<RouteSource, readonly Address[]>;
@@ -39,14 +43,25 @@ export class Reporter {
   readonly #options: ReporterOptions;
   readonly #replicas: Replicas;
   readonly #events: Events;
-  #addresses: readonly Address[] = [];
-  #departures: Departures | undefined;
+  readonly #departures: Departures;
+  readonly #finding: WorkQueue<'addresses'>;
+  /** Undefined until they are found. */
+  #addresses: readonly Address[] | undefined;
+  /** What they were made from. */
+  #bound: readonly string[] | undefined;
+  #onFound: (() => void) | undefined;
 
   constructor(options: ReporterOptions) {
     const { client, source, settings, log, owns } = options;
     this.#options = options;
     this.#replicas = new Replicas(settings.name, new Date(), Math.max(1000, options.resyncIntervalMs / 10));
     this.#events = new Events(client, settings.name, log);
+    this.#departures = new Departures(settings, options.addressesOn);
+    const outage = new OutageLog(log, "find this router's address");
+    this.#finding = new WorkQueue({
+      reconcile: () => this.#findAddresses(),
+      onError: (_, error) => outage.failed(error),
+    });
     const shared = { client, replicas: this.#replicas, log, owns };
     this.routes = new StatusWriter({
       ...shared,
@@ -74,12 +89,17 @@ export class Reporter {
     this.#ingresses.changed(now, before);
   }
 
-  sliceChanged(now: Held<EndpointSlice> | undefined, before: Held<EndpointSlice> | undefined): void {
-    if (this.#departures?.see(now?.object, before?.object)) this.#ingresses.recheckAll();
+  sliceChanged(now: HeldSlice | undefined, before: HeldSlice | undefined): void {
+    if (this.#departures.see(this.#addresses ?? [], now, before)) this.#ingresses.recheckAll();
+  }
+
+  uplinkChanged(come: readonly string[], gone: readonly string[]): void {
+    if (this.#departures.note(come, gone)) this.#ingresses.recheckAll();
   }
 
   live(transitions: readonly Transition[]): void {
-    const { source } = this.#options;
+    const { source, bound } = this.#options;
+    if (bound() !== this.#bound) this.#finding.add('addresses');
     for (const { key, after } of transitions) {
       this.routes.live(key, after);
       this.#ingresses.live(key, after);
@@ -96,30 +116,32 @@ export class Reporter {
 
   /** Call it once the router serves. It writes nothing after the signal. */
   async run(signal: AbortSignal): Promise<void> {
-    const { client, settings, env, log } = this.#options;
-    const outage = new OutageLog(log, "find this router's address");
-    const ingresses = new WorkQueue<'start'>({
-      reconcile: async () => {
-        this.#addresses = await ownAddresses(settings, env, client.address);
-        this.#departures = new Departures(this.#addresses, settings.httpPort);
-        await this.#ingresses.run(signal);
-      },
-      onError: (_, error) => outage.failed(error),
-    });
-    ingresses.add('start');
-    await Promise.all([this.routes, this.#events, ingresses].map((part) => part.run(signal)));
+    const found = new Promise<void>((resolve) => (this.#onFound = resolve));
+    const ingresses = Promise.race([found, untilAborted(signal)]).then(() => this.#ingresses.run(signal));
+    this.#finding.add('addresses');
+    await Promise.all([ingresses, ...[this.routes, this.#events, this.#finding].map((part) => part.run(signal))]);
     this.#replicas.close();
   }
 
+  async #findAddresses(): Promise<void> {
+    const { client, settings, env, bound } = this.#options;
+    const bindAddresses = (this.#bound = bound());
+    const addresses = await ownAddresses({ ...settings, bindAddresses }, env, client.address);
+    if (isDeepStrictEqual(addresses, this.#addresses)) return;
+    this.#addresses = addresses;
+    this.#onFound?.();
+    this.#ingresses.recheckAll();
+  }
+
   #planIngress({ status, writer }: HeldIngress, verdict: Verdict | undefined, agreed: Agreed): object | undefined {
-    const own = this.#addresses;
+    const own = this.#addresses ?? [];
     // At the start a host name is taken for ours, whoever wrote last. An IP address may be shared with another program.
     const inherited = agreed === 'unknown' && own.every(({ hostname }) => hostname);
     const ingress = planAddresses(status, {
       own,
       serves: servesAny(verdict),
       wasOurs: agreed === 'something' || inherited || this.#replicas.who(writer) !== 'stranger',
-      hasLeft: (ip) => this.#departures?.hasLeft(ip) ?? false,
+      hasLeft: (ip) => this.#departures.hasLeft(ip),
     });
     return ingress && { loadBalancer: { ingress } };
   }

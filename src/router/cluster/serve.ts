@@ -7,10 +7,13 @@ import type { RouterSettings } from '../settings.ts';
 import { Reporter } from './reporter.ts';
 import { Source } from './source.ts';
 import { tokenReviewer } from './tokens.ts';
+import { UplinkSource } from './uplink.ts';
 
 export interface ClusterOptions {
   readonly client: Client;
   readonly settings: RouterSettings;
+  /** The node that it runs on. Only an uplink needs it. */
+  readonly node: string;
   readonly updateStatus: boolean;
   readonly watchEndpoints: boolean;
   readonly resyncIntervalMs: number;
@@ -28,24 +31,41 @@ export async function serveCluster(options: ClusterOptions, stop: AbortSignal): 
     reviewToken: tokenReviewer(client),
     onLive: (transitions) => reporter?.live(transitions),
   });
+  const uplink =
+    settings.uplink === undefined
+      ? undefined
+      : new UplinkSource({
+          ...options,
+          router,
+          uplink: settings.uplink,
+          onMove: (come, gone) => reporter?.uplinkChanged(come, gone),
+        });
   const source: Source = new Source({
     ...options,
     router,
     shard: settings.shard,
+    readsNodes: uplink !== undefined,
     onRoute: (now, before) => reporter?.routes.changed(now, before),
     onIngress: (now, before) => reporter?.ingressChanged(now, before),
     onSlice: (now, before) => reporter?.sliceChanged(now, before),
   });
   const reporter: Reporter | undefined = options.updateStatus
-    ? new Reporter({ ...options, source, owns: (object) => router.owns(object) })
+    ? new Reporter({
+        ...options,
+        source,
+        owns: (object) => router.owns(object),
+        bound: () => router.addresses,
+        addressesOn: uplink?.addressesOn.bind(uplink),
+      })
     : undefined;
 
   const drained = new AbortController();
-  const watching = source.run(drained.signal);
+  const watching = Promise.all([source.run(drained.signal), uplink?.run(drained.signal)]);
   const stopped = untilAborted(stop);
   try {
     log.info(`reading the cluster at ${client.address.host}:${client.address.port}`);
-    if (!(await Promise.race([source.synced().then(() => true), stopped]))) return;
+    const known = Promise.all([source.synced(), uplink?.addressed]);
+    if (!(await Promise.race([known, stopped]))) return;
     await router.start();
     options.onReady();
     log.info(`ready: router ${settings.name} serves the cluster's routes`);

@@ -1,5 +1,4 @@
 /** Feeds a router from the API server. Each event goes to it at once. */
-import type { EndpointSlice } from '../../api/service.ts';
 import type { OnChange } from '../../kube/cache.ts';
 import type { Client } from '../../kube/client.ts';
 import { Informer, type InformerOptions } from '../../kube/informer.ts';
@@ -11,7 +10,17 @@ import type { Shard } from '../settings.ts';
 import { Gate, type Sink } from './gate.ts';
 import { isNews, type Held } from './held.ts';
 import type { Address } from './ingress-status.ts';
-import { ENDPOINT_SLICES, ENDPOINTS, INGRESS_CLASSES, INGRESSES, NAMESPACES, ROUTES, SERVICES } from './kinds.ts';
+import {
+  ENDPOINT_SLICES,
+  ENDPOINTS,
+  INGRESS_CLASSES,
+  INGRESSES,
+  NAMESPACES,
+  ROUTES,
+  SERVICES,
+  SLICES_WITH_NODES,
+  type HeldSlice,
+} from './kinds.ts';
 import type { Entry } from './route-status.ts';
 
 export interface SourceOptions {
@@ -19,11 +28,13 @@ export interface SourceOptions {
   readonly router: Sink;
   readonly shard: Shard;
   readonly watchEndpoints: boolean;
+  /** Whether `onSlice` is told the endpoints' nodes. */
+  readonly readsNodes: boolean;
   readonly log: Logger;
   /** These three are called after the router was told, and also for a change of status alone. */
   readonly onRoute: OnChange<Held<RouteSource, readonly Entry[]>>;
   readonly onIngress: OnChange<Held<RouteSource, readonly Address[]>>;
-  readonly onSlice: OnChange<Held<EndpointSlice>>;
+  readonly onSlice: OnChange<HeldSlice>;
 }
 
 interface Watch<T, Status> {
@@ -69,7 +80,8 @@ export class Source {
     }
     this.#watch('Service', SERVICES, {});
     if (watchEndpoints) this.#watch('Endpoints', ENDPOINTS, {});
-    else this.#watch('EndpointSlice', ENDPOINT_SLICES, { then: options.onSlice });
+    else
+      this.#watch('EndpointSlice', options.readsNodes ? SLICES_WITH_NODES : ENDPOINT_SLICES, { then: options.onSlice });
   }
 
   /** Resolves when the router has the whole cluster, as far as it may see it. It waits out an outage. */

@@ -53,6 +53,7 @@ export class Supervisor implements Proxy {
   /** It has no counters while they are being read. */
   #inspection: { instance: Instance; slots: Slot[]; stats?: Stats } | undefined;
   #restUntil = 0;
+  #intervalEnds = 0;
 
   constructor(options: ProxyOptions) {
     const { site, materials, log, onSetback } = options;
@@ -159,8 +160,9 @@ export class Supervisor implements Proxy {
 
     const { isSound, layout } = this.#current ?? instance;
     const wanted = this.#awaitingReload.size > 0 || layout.pools.shortOf(LOW).length > 0 || this.#filesDiffer();
-    if (!isSound || wanted || layout.hasLeaked || this.#addressesDiffer())
-      this.#queue.addAfter('reload', Math.max(0, this.#restUntil - performance.now()));
+    const isUrgent = !isSound || this.#addressesDiffer();
+    const due = Math.max(this.#restUntil, isUrgent ? 0 : this.#intervalEnds);
+    if (isUrgent || wanted || layout.hasLeaked) this.#queue.addAfter('reload', Math.max(0, due - performance.now()));
     if (isSound && !layout.isTidy) this.#queue.addAfter('sweep', SWEEP_INTERVAL_MS);
   }
 
@@ -240,7 +242,7 @@ export class Supervisor implements Proxy {
 
   /** Starts a process with the whole desired state. The old one is told to go only once the new one answers. */
   async #replace(old: Instance, why: ReloadReason, grown: readonly string[], signal: AbortSignal): Promise<void> {
-    const { metrics, log } = this.#options;
+    const { site, metrics, log } = this.#options;
     const began = performance.now();
     signal.throwIfAborted();
     const responds = await old.process.responds();
@@ -263,6 +265,7 @@ export class Supervisor implements Proxy {
     const reason = responds ? why : 'crash';
     const now = performance.now();
     this.#restUntil = now + (responds ? RELOAD_REST * (now - began) : RESTART_SPACING_MS);
+    this.#intervalEnds = now + site.settings.reloadIntervalMs;
     metrics.reloadFailure.set(0);
     metrics.reloads.inc({ reason });
     const room = grown.map((shape) => `${next.layout.pools.sizeOf(shape)} ${shape}`).join(' and ');

@@ -1,21 +1,12 @@
 /** Asks the HTTP port as a client would. */
-import { get } from 'node:http';
-import { connect } from 'node:net';
+import { pageAnswers } from '../../telemetry/probe.ts';
 import { HEALTH_PATH } from '../observation.ts';
 import type { RouterSettings } from '../settings.ts';
 
-const TIMEOUT_MS = 2000;
-
 function answers(bound: string, { httpPort: port, proxyProtocol }: RouterSettings): Promise<boolean> {
   const host = bound === '0.0.0.0' ? '127.0.0.1' : bound === '::' ? '::1' : bound;
-  return new Promise((resolve) => {
-    // From the same address, so that one which has moved to another host fails, and is not asked there.
-    const socket = connect({ host, port, localAddress: host });
-    // UNKNOWN tells HAProxy to go by the connection's own addresses.
-    if (proxyProtocol) socket.write('PROXY UNKNOWN\r\n');
-    const options = { path: HEALTH_PATH, createConnection: () => socket, signal: AbortSignal.timeout(TIMEOUT_MS) };
-    get(options, (response) => resolve(response.resume().statusCode === 200)).on('error', () => resolve(false));
-  });
+  // From the same address, so that one which has moved to another host fails, and is not asked there.
+  return pageAnswers({ host, port, localAddress: host }, HEALTH_PATH, proxyProtocol);
 }
 
 /** Undefined if it answers. An uplink's addresses are bound whether or not the host has them, so each is asked. */

@@ -1,10 +1,11 @@
 /** From the command line's settings to a parsed template and its surroundings. */
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { TemplateError } from '../../gotemplate/index.ts';
 import { InvalidInput } from '../../manifests/diagnostic.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { RouterSettings, TemplateSettings } from '../settings.ts';
+import { foldersOf } from './folders.ts';
 import { newHAProxyConfigManager } from './manager/index.ts';
 import { Renderer } from './renderer.ts';
 import type { ConfigManager, Log } from './types.ts';
@@ -50,10 +51,25 @@ export function checkTemplate(settings: RouterSettings, template: TemplateSettin
   return { env, renderer: inTemplate(file, () => Renderer.read(file, { env, dialect })) };
 }
 
+/** On a read-only root, OpenShift's folder is of use only if a volume is mounted there. */
+function homeOf({ workDir }: RouterSettings, { atOpenShiftHome, workingDir }: TemplateSettings, log: Log): string {
+  const own = path.resolve(workDir, 'template');
+  if (!atOpenShiftHome || workingDir !== undefined) return own;
+  try {
+    const { certs } = foldersOf(OPENSHIFT_HOME, 'current');
+    mkdirSync(certs, { recursive: true });
+    accessSync(certs, constants.W_OK);
+    return OPENSHIFT_HOME;
+  } catch (error) {
+    log.warn(`cannot write in ${OPENSHIFT_HOME} (${messageOf(error)}), so the template's files go to ${own}`);
+    return own;
+  }
+}
+
 export function setUpTemplate(settings: RouterSettings, template: TemplateSettings, log: Log): Setup {
   const { env, renderer } = checkTemplate(settings, template);
   const { dialect } = renderer;
-  const home = template.atOpenShiftHome ? OPENSHIFT_HOME : path.resolve(settings.workDir, 'template');
+  const home = homeOf(settings, template, log);
   const workingDir = template.workingDir ?? (dialect === 'old' ? path.join(home, 'router') : home);
   const socketPath = path.join(workingDir, dialect === 'old' ? '..' : '', 'run/haproxy.sock');
   const wildcardRoutesAllowed = settings.policy.allowWildcardRoutes;

@@ -1,27 +1,15 @@
 /** How TLS is terminated. */
+import { INTERMEDIATE_CIPHERS, OLD_CIPHERS } from '../../../api/tls-profiles.ts';
 import { quoted } from '../../../haproxy/quote.ts';
 import type { Materials } from '../../model.ts';
 import type { TlsSettings } from '../../settings.ts';
 import { FILES } from '../names.ts';
 
-const FORWARD_SECRET = ['AES128-GCM-SHA256', 'AES256-GCM-SHA384', 'CHACHA20-POLY1305'];
-const CBC = ['AES128-SHA256', 'AES128-SHA', 'AES256-SHA384', 'AES256-SHA'];
-
-function withEcdhe(ciphers: readonly string[]): string[] {
-  return ciphers.flatMap((cipher) => [`ECDHE-ECDSA-${cipher}`, `ECDHE-RSA-${cipher}`]);
-}
-
 /** For TLS 1.2 and older. */
 const PROFILES = new Map([
-  ['modern', withEcdhe(FORWARD_SECRET)],
-  ['intermediate', withEcdhe(FORWARD_SECRET)],
-  [
-    'old',
-    [
-      ...withEcdhe([...FORWARD_SECRET, ...CBC]),
-      ...['AES128-GCM-SHA256', 'AES256-GCM-SHA384', 'AES128-SHA256', 'AES256-SHA256', 'AES128-SHA', 'AES256-SHA'],
-    ],
-  ],
+  ['modern', INTERMEDIATE_CIPHERS],
+  ['intermediate', INTERMEDIATE_CIPHERS],
+  ['old', OLD_CIPHERS],
 ]);
 
 export function globalTlsLines({ ciphers, ciphersuites, minVersion, maxVersion }: TlsSettings): string[] {
