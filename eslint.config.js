@@ -4,7 +4,7 @@ import tseslint from 'typescript-eslint';
 import { importDirections } from './scripts/import-directions.js';
 
 export default defineConfig(
-  { ignores: ['dist'] },
+  { ignores: ['dist', 'out'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   {

@@ -1,12 +1,11 @@
 // Finds programs that a distribution does not package, and installs them from conda-forge when they are missing.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
+import { CACHE } from '../checkout.js';
 import { fail } from '../failure.js';
 
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
-const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'fairlead');
 
 /**
  * Programs that are installed together, into the cache's folder `name`. `packages` has each one's package, `installedBy`

@@ -1,12 +1,13 @@
 // The programs that the quickstart and the tests need: a command that succeeds if one is there, and its package.
-// `on` has the package's name under the package managers that call it something else.
+// `on` has the package's name under the package managers that call it something else. `service` marks a package
+// that comes with a service of the same name.
 
 export const NETWORK = [
   // BusyBox has an ip and an unshare too, which cannot do the job.
   { probe: 'ip -V', package: 'iproute2', on: { dnf: 'iproute' } },
   { probe: 'unshare --version && nsenter --version', package: 'util-linux', on: { apk: 'util-linux-misc' } },
   { probe: 'setpriv --version', package: 'util-linux', on: { apk: 'setpriv' } },
-  { probe: '"${FAIRLEAD_HAPROXY:-haproxy}" -v', package: 'haproxy' },
+  { probe: '"${FAIRLEAD_HAPROXY:-haproxy}" -v', package: 'haproxy', service: true },
 ];
 
 export const BASH = { probe: 'bash --version', package: 'bash' };
@@ -26,3 +27,22 @@ export const LOAD = [
   { probe: 'command -v wrk', package: 'wrk' },
   { probe: 'h2load --version', package: 'nghttp2-client', on: { dnf: 'nghttp2', apk: 'nghttp2', pacman: 'nghttp2' } },
 ];
+
+/** These two are tried only with apt. */
+export const IMAGE = [
+  { probe: 'command -v mmdebstrap', package: 'mmdebstrap' },
+  { probe: 'test -e /usr/share/keyrings/debian-archive-keyring.gpg', package: 'debian-archive-keyring' },
+  ...(process.getuid() === 0 ? [] : [{ probe: 'command -v newuidmap', package: 'uidmap' }]),
+];
+
+export const NODES = [
+  { probe: 'containerd --version', package: 'containerd', service: true },
+  { probe: 'runc --version', package: 'runc' },
+  { probe: 'test -x /usr/lib/cni/bridge', package: 'containernetworking-plugins' },
+  { probe: 'iptables --version', package: 'iptables' },
+  { probe: 'docker-registry --version', package: 'docker-registry', service: true },
+];
+
+export const CURL = { probe: 'curl --version', package: 'curl' };
+
+export const BUILDAH = { probe: 'buildah --version', package: 'buildah' };

@@ -5,11 +5,11 @@ import { fail } from '../failure.js';
 
 /** The commands that install `names`, for each package manager. */
 const INSTALL = {
-  'apt-get': (names) => [
+  'apt-get': (names, services) => [
     'apt-get update -qq',
     `env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ${names.join(' ')}`,
-    // Only Debian's family starts a service on installing it. Fairlead runs a HAProxy of its own.
-    ...(names.includes('haproxy') ? ['invoke-rc.d haproxy stop', 'update-rc.d haproxy disable'] : []),
+    // Only Debian's family starts a service on installing it. Fairlead and its tests run their own.
+    ...services.flatMap((name) => [`invoke-rc.d ${name} stop`, `update-rc.d ${name} disable`]),
   ],
   dnf: (names) => [`dnf install -y ${names.join(' ')}`],
   apk: (names) => [`apk add ${names.join(' ')}`],
@@ -35,7 +35,8 @@ export async function installPrograms(programs) {
   if (!manager) fail(`Found none of the package managers ${Object.keys(INSTALL).join(', ')}. ${byHand}`);
 
   const sudo = process.getuid() === 0 ? '' : 'sudo ';
-  const commands = INSTALL[manager](names).map((command) => sudo + command);
+  const services = missing.filter(({ service }) => service).map((program) => program.package);
+  const commands = INSTALL[manager](names, services).map((command) => sudo + command);
   console.log(`This machine lacks ${names.join(', ')}. To install:\n\n  ${commands.join('\n  ')}\n`);
   if (sudo && !succeeds('command -v sudo')) fail(`That takes root, and there is no sudo. ${byHand}`);
   if (process.stdin.isTTY && !(await agreed())) fail(`Nothing was installed. ${byHand}`);

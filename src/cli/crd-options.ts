@@ -9,7 +9,11 @@ export interface PartFlags {
 }
 
 export function addPartFlag(command: Command): void {
-  command.option('--only <list>', `the parts whose kinds are meant (default: ${PARTS.join(',')})`, listOf(wordOf(PARTS)));
+  command.option(
+    '--only <list>',
+    `the parts whose kinds are meant (default: ${PARTS.join(',')})`,
+    listOf(wordOf(PARTS)),
+  );
 }
 
 export function chosenKinds({ only = PARTS }: PartFlags, command: Command): CustomKind[] {

@@ -33,14 +33,22 @@ export async function applyDefinition(
   const { name } = definition.metadata;
   const before = (await client.get(DEFINITIONS, { name }))?.metadata;
   const installed = before?.annotations?.[VERSION_ANNOTATION];
-  if (installed !== undefined && isLater(installed, version)) return `${name} is kept: it is from Fairlead ${installed}`;
-  const stamped = { ...definition, metadata: { ...definition.metadata, annotations: { [VERSION_ANNOTATION]: version } } };
+  if (installed !== undefined && isLater(installed, version))
+    return `${name} is kept: it is from Fairlead ${installed}`;
+  const stamped = {
+    ...definition,
+    metadata: { ...definition.metadata, annotations: { [VERSION_ANNOTATION]: version } },
+  };
   const after = (await client.apply(DEFINITIONS, { name }, stamped, { fieldManager })).metadata;
   return `${name} is ${!before ? 'created' : before.generation === after.generation ? 'unchanged' : 'upgraded'}`;
 }
 
 /** Takes the finalizers off every object of a kind, and gives the number of objects that had one. */
-export async function releaseObjects(client: Client, custom: CustomKind, finalizers: readonly string[]): Promise<number> {
+export async function releaseObjects(
+  client: Client,
+  custom: CustomKind,
+  finalizers: readonly string[],
+): Promise<number> {
   const namespaced = custom.scope === 'Namespaced';
   const kind: Kind<KubeObject> = { ...DEFINITIONS, ...custom, plural: pluralOf(custom), namespaced };
   const held: [KubeObject, string][] = [];
@@ -49,7 +57,9 @@ export async function releaseObjects(client: Client, custom: CustomKind, finaliz
     for (const name of finalizers) if (object.metadata.finalizers?.includes(name)) held.push([object, name]);
   };
   await new ListWatch(client, kind, { metadataOnly: true }).list(note, new AbortController().signal).catch(unlessGone);
-  const results = await Promise.allSettled(held.map(([object, name]) => setFinalizer(client, kind, object, name, false)));
+  const results = await Promise.allSettled(
+    held.map(([object, name]) => setFinalizer(client, kind, object, name, false)),
+  );
   const failures = results.filter((result) => result.status === 'rejected');
   for (const { reason } of failures) if (!isConflict(reason)) throw reason;
   // An object that changed meanwhile is listed again.

@@ -18,7 +18,9 @@ async function apply(flags: PartFlags & { readonly fieldManager: string }, comma
 }
 
 export function define(command: Command): void {
-  command.description("Creates or upgrades the CRDs in KUBECONFIG's cluster. One from a later Fairlead is left as it is.");
+  command.description(
+    "Creates or upgrades the CRDs in KUBECONFIG's cluster. One from a later Fairlead is left as it is.",
+  );
   addPartFlag(command);
   command.option('--field-manager <name>', 'the manager of the fields that it applies', notEmpty, 'fairlead');
   addExamples(command, ['fairlead crds apply', 'fairlead crds apply --only routing']);

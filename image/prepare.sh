@@ -1,0 +1,26 @@
+#!/bin/sh
+# Runs inside a Debian root that has Node and the packages of ./packages. Both ways of building the image use it.
+set -eu
+node --version
+haproxy -v | head -n 1
+
+echo 'fairlead:x:65532:65532:Fairlead:/var/lib/fairlead:/usr/sbin/nologin' >>/etc/passwd
+echo 'fairlead:x:65532:' >>/etc/group
+install -d -o 65532 -g 65532 /var/lib/fairlead
+
+# The kernel drops a signal for process 1 while it has no handler, so a pod that is stopped as it starts would stay.
+cat >/usr/local/bin/fairlead <<'SCRIPT'
+#!/bin/sh
+set -- node /usr/local/lib/fairlead/dist/fairlead.js "$@"
+[ $$ != 1 ] || set -- tini -- "$@"
+exec "$@"
+SCRIPT
+chmod 755 /usr/local/bin/fairlead
+
+# Kubernetes adds a capability only to the bounding set of a process that is not root. This copy of setpriv takes it
+# from there and makes it ambient, which works with allowPrivilegeEscalation: false as long as it is the first program.
+cp /usr/bin/setpriv /usr/local/bin/setpriv-ports
+setcap cap_net_bind_service=p /usr/local/bin/setpriv-ports
+
+find / -xdev -type f -perm /6000 -exec chmod ug-s {} +
+rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/log/*
