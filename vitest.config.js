@@ -12,10 +12,21 @@ export default defineConfig({
         test: {
           name: 'integration',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/long/**'],
+          exclude: ['test/long/**', 'test/e2e/**'],
           testTimeout: 180_000,
           hookTimeout: 180_000,
           expect,
+        },
+      },
+      {
+        test: {
+          name: 'e2e',
+          include: ['test/e2e/*.test.ts'],
+          // Each step builds on the last.
+          bail: 1,
+          testTimeout: 600_000,
+          hookTimeout: 180_000,
+          expect: { poll: { timeout: 180_000, interval: 500 } },
         },
       },
       {

@@ -7,26 +7,29 @@ import { fail } from './failure.js';
 import { kernelHasVlans, requireNamespaces } from './namespaces.js';
 import { changesSince, ownNetwork } from './own-network.js';
 import { installGo } from './setup/go.js';
-import { installKubernetes } from './setup/kubernetes.js';
+import { installReleasePrograms, releaseProgram } from './setup/helm.js';
+import { installKubernetes, kubernetesProgram } from './setup/kubernetes.js';
 import { installNginx } from './setup/nginx.js';
-import { BASH, GIT, GUEST, NETWORK, OPENSSL } from './setup/programs.js';
+import { BASH, BUILDAH, CURL, GIT, GUEST, IMAGE, NETWORK, OPENSSL } from './setup/programs.js';
 import { setUp } from './setup/set-up.js';
 import { installPrograms } from './setup/system-packages.js';
 
 const CHECKS = { lint: ['eslint', '.'], format: ['prettier', '--check', '.'], types: ['tsc'] };
-const SUITES = ['unit', 'integration', 'long'];
+const SUITES = ['unit', 'integration', 'e2e', 'long'];
 
 const outcome = (ok) => ({ passed: Number(ok), failed: Number(!ok) });
 
-function runTool(title, [tool, ...args]) {
+/** `within` has the words that go before the tool's own. */
+function runTool(title, [tool, ...args], within = []) {
   console.log(`\n── ${title}`);
-  return spawnSync(path.join(ROOT, 'node_modules/.bin', tool), args, { cwd: ROOT, stdio: 'inherit' }).status === 0;
+  const [first, ...rest] = [...within, path.join(ROOT, 'node_modules/.bin', tool), ...args];
+  return spawnSync(first, rest, { cwd: ROOT, stdio: 'inherit' }).status === 0;
 }
 
-function runSuite(suite, args) {
+function runSuite(suite, args, within) {
   const file = path.join(ROOT, `node_modules/.cache/vitest-${process.pid}.json`);
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${file}`];
-  const ok = runTool(`${suite} tests`, ['vitest', 'run', '--project', suite, ...reporters, ...args]);
+  const ok = runTool(`${suite} tests`, ['vitest', 'run', '--project', suite, ...reporters, ...args], within);
   if (!existsSync(file)) return outcome(ok);
   const { numPassedTests, numFailedTests } = JSON.parse(readFileSync(file, 'utf8'));
   rmSync(file);
@@ -38,6 +41,7 @@ async function setUpHosts() {
   await setUp([...NETWORK, BASH, GIT, OPENSSL]);
   requireNamespaces();
   installKubernetes();
+  installReleasePrograms();
   installNginx();
   if (kernelHasVlans()) return;
   console.log('This kernel has no 802.1Q, so the VLAN tests run in a QEMU guest.');
@@ -47,17 +51,31 @@ async function setUpHosts() {
   if (status !== 0) fail("Cannot prepare the guest's kernel.");
 }
 
+/** Gives the words that run a command beside the cluster. */
+async function setUpCluster() {
+  await setUp([...NETWORK, ...IMAGE, BASH, CURL, OPENSSL]);
+  installKubernetes();
+  installReleasePrograms();
+  const folders = [releaseProgram('helm'), kubernetesProgram('kubectl')].map((file) => path.dirname(file));
+  process.env.PATH = [...folders, process.env.PATH].join(':');
+  return process.env.E2E_KUBECONFIG ? [] : (await import('../test/e2e/lab/prepare.js')).prepareLab();
+}
+
 const [only, ...vitestArgs] = process.argv.slice(2);
 if (only && !SUITES.includes(only)) fail(`Usage: npm test [-- ${SUITES.join('|')} [vitest arguments]]`);
 
 const usesHosts = only !== 'unit';
-await (usesHosts ? setUpHosts() : setUp([]));
-if (only === 'long') installGo();
+const within = await (only === 'e2e' ? setUpCluster() : usesHosts ? setUpHosts() : setUp([]));
+if (only === 'long') {
+  installGo();
+  await installPrograms([...IMAGE, BUILDAH]);
+}
 const network = usesHosts ? ownNetwork() : undefined;
 
 const results = new Map();
 if (!only) for (const [name, command] of Object.entries(CHECKS)) results.set(name, outcome(runTool(name, command)));
-for (const suite of only ? [only] : ['unit', 'integration']) results.set(`${suite} tests`, runSuite(suite, vitestArgs));
+for (const suite of only ? [only] : ['unit', 'integration'])
+  results.set(`${suite} tests`, runSuite(suite, vitestArgs, within));
 if (network) {
   const changes = changesSince(network);
   if (changes.length > 0) console.log(`\nThis machine's own network has changed:\n${changes.join('\n')}`);

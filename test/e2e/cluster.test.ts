@@ -1,0 +1,11 @@
+/** One cluster's life, from the README's first command to an uninstall. The steps run in this order. */
+import { beforeEach } from 'vitest';
+import { describeCluster } from './site.ts';
+import './steps/install.ts';
+import './steps/ipruler.ts';
+import './steps/upgrade.ts';
+import './steps/shards.ts';
+import './steps/uplinks.ts';
+import './steps/uninstall.ts';
+
+beforeEach(({ onTestFailed }) => onTestFailed(async () => console.error(await describeCluster())));
