@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../lab/host.ts';
-import { NAMES, routedCluster, runningCluster } from '../lab/routed-cluster.ts';
+import { NAMES, routedCluster } from '../lab/routed-cluster.ts';
+import type { Process } from '../lab/process.ts';
 import { addressesOn, eventsDuring, routingTable, rule, ruleLines, ruleSet, uplink, via } from '../lab/routing.ts';
 
 const ADD_ETH1 = 'ip link add eth1 up type veth peer name far1; ip link set far1 up';
@@ -10,17 +11,13 @@ const ADDRESSES = { 'node-1': ['198.51.100.11/24'], 'node-2': ['198.51.100.12/24
 const dmz = (spec = {}) =>
   uplink('dmz', { interface: 'eth1', gateways: ['198.51.100.1'], addresses: ADDRESSES, ...spec });
 const ROUTE = ['10.0.0.0/8 via 192.0.2.1 dev eth0 proto 216'];
+const ROLES = readFileSync(path.join(ROOT, 'examples/cluster/rbac.yaml'), 'utf8');
 
-test('an Uplink goes out in waves, reports each node, and survives a bad edit, a rollback and a lost finalizer', async () => {
-  const cluster = await runningCluster();
-  const { put, get, patch, remove, status, ready, hosts, kubectl } = cluster;
+type Cluster = Awaited<ReturnType<typeof routedCluster>>;
+
+async function rollOutAndEdit({ put, get, status, ready, hosts, kubectl }: Cluster) {
   const dmzStatus = () => status('dmz', 'Uplink');
   const addresses = () => Promise.all(hosts.map((host) => addressesOn(host, 'eth1')));
-  for (const host of hosts) await host.sh(`echo 0 | tee /proc/sys/net/ipv4/conf/*/rp_filter; ${ADD_ETH1}`);
-  await put(routingTable('static', [via('10.0.0.0/8')], {}));
-  await put(ruleSet('rules', [rule(100, { from: ['10.1.0.0/16'] }, 'static')]));
-  await ready('rules', 'IPRuleSet');
-
   await put(dmz());
   await expect.poll(dmzStatus).toMatchObject({
     ipRoutingTableID: 10001,
@@ -66,62 +63,69 @@ test('an Uplink goes out in waves, reports each node, and survives a bad edit, a
     .toMatchObject({ status: 'True', ipRoutingTableID: 10002, rollout: { state: 'Complete' } });
   await expect.poll(() => ruleLines(hosts[0])).toContain('32101: from 198.51.100.11 lookup 10002 proto 216');
   await ready('pinned');
+}
 
-  // An uninstall, and a new install.
+async function stripFinalizers(cluster: Cluster, controller: Process) {
+  const { get, patch, hosts } = cluster;
   const kinds = ['RoutingTable', 'IPRuleSet']
     .flatMap((kind) => [kind, `SDNInternalNode${kind}`])
     .concat('Uplink', 'NodeUplink');
   const everything = async () => (await Promise.all(kinds.map((kind) => get(kind)))).flatMap(({ items }) => items);
   const events = await eventsDuring(hosts[0], async () => {
-    await cluster.controller.stop();
+    await controller.stop();
     for (const { kind, metadata } of await everything())
       await patch(kind, metadata.name, { metadata: { finalizers: null } });
     cluster.startController();
     await expect.poll(async () => (await everything()).filter(({ metadata }) => !metadata.finalizers)).toEqual([]);
   });
   expect(events).toEqual([]);
+}
+
+/** node-1's agent starts without its role for NodeUplinks, and then without its state too. */
+async function loseTheRole(cluster: Cluster, agent: Process) {
+  const { put, ready, routes, kubectl, hosts } = cluster;
+  const [host] = hosts;
+  await agent.stop();
+  await kubectl('apply -f -', ROLES.replace(/.*\[nodeuplinks\], verbs: \[get.*\n/, ''));
+  await host.sh('ip address flush dev eth1');
+  const restarted = await cluster.startAgent(1);
+  expect(restarted.stderr).toContain('Uplinks wait until nodeuplinks can be listed');
+  await put(routingTable('later', [via('10.0.0.0/8')]));
+  await ready('later');
+  expect([(await routes())[0], await addressesOn(host, 'eth1')]).toEqual([ROUTE, ['198.51.100.11/24']]);
+
+  await restarted.stop();
+  await host.sh(`rm -r ${host.stateDir}`);
+  const forgetful = cluster.launchAgent(1);
+  await forgetful.printed('this node has an uplink');
+  expect(await ruleLines(host)).toHaveLength(3);
+  await kubectl('apply -f -', ROLES);
+  await forgetful.printed('ready: ');
+}
+
+test('an older install picks Uplinks up; one goes out in waves, and survives bad edits and the loss of finalizers and roles', async () => {
+  const cluster = await routedCluster();
+  const { put, get, remove, ready, hosts, hub, kubectl } = cluster;
+  // One kind is not found, and the other is forbidden.
+  await kubectl('delete crd nodeuplinks.fairlead.io');
+  await kubectl('apply -f -', ROLES.replace(/.*\[uplinks\], verbs.*\n/, ''));
+  for (const host of hosts) await host.sh(`echo 0 | tee /proc/sys/net/ipv4/conf/*/rp_filter; ${ADD_ETH1}`);
+  const [agent] = await Promise.all([1, 2, 3].map(cluster.startAgent));
+  const controller = cluster.startController();
+  await put(routingTable('static', [via('10.0.0.0/8')], {}));
+  await put(ruleSet('rules', [rule(100, { from: ['10.1.0.0/16'] }, 'static')]));
+  await ready('rules', 'IPRuleSet');
+
+  await kubectl('apply -f -', `${ROLES}---\n${(await hub.fairlead('crds --only routing')).stdout}`);
+  await kubectl('wait --for=condition=Established crd --all');
+  const refusals = cluster.forbidden();
+  await rollOutAndEdit(cluster);
+  await stripFinalizers(cluster, controller);
+  expect(cluster.forbidden()).toEqual(refusals);
+  await loseTheRole(cluster, agent);
 
   await remove('Uplink', 'dmz');
   await expect.poll(() => get('Uplink', 'dmz')).toMatchObject({ code: 404 });
-  expect(await addresses()).toEqual([[], [], ['198.51.100.99/24']]);
+  expect(await Promise.all(hosts.map((host) => addressesOn(host, 'eth1')))).toEqual([[], [], ['198.51.100.99/24']]);
   expect(await ruleLines(hosts[2])).toEqual(['100: from 10.1.0.0/16 lookup 10000 proto 216']);
-  expect(cluster.forbidden()).toEqual([]);
-});
-
-test('an install without the CRDs or the roles for Uplinks works, picks them up, and prunes no uplink when they go', async () => {
-  const cluster = await routedCluster();
-  const { put, ready, routes, kubectl, hub, hosts } = cluster;
-  const [host] = hosts;
-  const roles = readFileSync(path.join(ROOT, 'examples/cluster/rbac.yaml'), 'utf8');
-  const oldRoles = roles.replace(/.*apiGroups: \[fairlead\.io\].*\n/g, '');
-  const nodeSelector = { edge: 'true' };
-  const table = (ipRoutingTableID: number) =>
-    routingTable(`t${ipRoutingTableID}`, [via('10.0.0.0/8')], { ipRoutingTableID, nodeSelector });
-  await cluster.patch('Node', 'node-1', { metadata: { labels: nodeSelector } });
-  await host.sh(ADD_ETH1);
-  await kubectl('delete crd uplinks.fairlead.io nodeuplinks.fairlead.io');
-  await kubectl('apply -f -', oldRoles);
-  let agent = await cluster.startAgent(1);
-  cluster.startController();
-  await put(table(100));
-  await ready('t100');
-
-  await kubectl('apply -f -', `${roles}---\n${(await hub.fairlead('crds --only routing')).stdout}`);
-  await kubectl('wait --for=condition=Established crd --all');
-  await put(dmz({ nodeSelector }));
-  await ready('dmz', 'Uplink');
-
-  await agent.stop();
-  await kubectl('apply -f -', oldRoles);
-  await host.sh('ip address flush dev eth1');
-  agent = await cluster.startAgent(1);
-  expect(agent.stderr).toContain('Uplinks wait until nodeuplinks can be listed');
-  await put(table(101));
-  await ready('t101');
-  expect([(await routes(101))[0], await addressesOn(host, 'eth1')]).toEqual([ROUTE, ['198.51.100.11/24']]);
-
-  await agent.stop();
-  await host.sh(`rm -r ${host.stateDir}`);
-  await cluster.launchAgent(1).printed('this node has an uplink');
-  expect(await ruleLines(host)).toHaveLength(2);
 });

@@ -203,6 +203,13 @@ test('a strict rp_filter is reported, and drops just what the report says', asyn
   await send(CLIENT, '10.244.0.2');
   await expect.poll(() => pod.sh('grep Udp: /proc/net/snmp')).toMatch(/Udp: 0 1 /);
   expect(await drops()).toBe(2);
+
+  await setFilter('eth1', 1);
+  await host.sh('ip route add 198.51.100.0/25 dev eth0');
+  expect(await warnings()).toContain('drops ARP from 198.51.100.1');
+  await second.sh('ip neighbour flush dev eth0; echo 100 >/proc/sys/net/ipv4/neigh/eth0/retrans_time_ms');
+  await send('198.51.100.1', '198.51.100.10');
+  await expect.poll(() => second.sh('ip neighbour show 198.51.100.10')).toContain('FAILED');
 });
 
 test('run --uplink serves on the uplink alone, follows its addresses, repairs them, and restores them at a start', async () => {
