@@ -81,7 +81,7 @@ const httpHeaders = z.object({
 const tuningOptions = z.object({
   threadCount: maybe(z.int().min(0).max(64), "HAProxy's threads. Default: 4."),
   maxConnections: maybe(z.int(), '2000 to 2000000, or -1 for what the file limit allows. Default: 50000.'),
-  reloadInterval: maybe(duration, 'The least time between reloads, held to 1s to 120s.'),
+  reloadInterval: maybe(duration, 'The least time between reloads, from 1s to 120s. Most changes take no reload.'),
   headerBufferBytes: maybe(z.int().min(0), "For a message's headers; at least 16384. Default: 32768."),
   headerBufferMaxRewriteBytes: maybe(z.int().min(0), 'Of those, for added headers; at least 4096. Default: 8192.'),
   clientTimeout: maybe(duration, "A client's silence. Default: 30s."),

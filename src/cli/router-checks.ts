@@ -34,12 +34,13 @@ function flawOf(check: () => unknown): string | undefined {
 function haproxyRefusal(line: string): string | undefined {
   const input = `frontend check\n mode http\n bind unix@/check\n log stdout local1\n timeout client 1s\n ${line}\n`;
   // Node gives a child a socket for its input, which cannot be opened by name.
-  const { stderr } = spawnSync('sh', ['-c', 'cat | haproxy -c -f /dev/stdin'], {
+  const { error, stderr } = spawnSync('sh', ['-c', 'cat | haproxy -c -f /dev/stdin'], {
     input,
     encoding: 'utf8',
-    timeout: 10_000,
+    timeout: 5000,
   });
-  return /^\[ALERT\].*?\[\/dev\/stdin:\d+\] ?: *(.*)$/m.exec(String(stderr))?.[1];
+  if (error) return undefined;
+  return /^\[ALERT\].*?\[\/dev\/stdin:\d+\] ?: *(.*)$/m.exec(stderr)?.[1];
 }
 
 export function routerChecks(): RouterChecks {

@@ -120,6 +120,8 @@ export interface AccessLog {
   readonly address: string;
   /** A HAProxy log format. Empty for the usual one. */
   readonly format: string;
+  /** Lines have no syslog header. Those on `stdout` never do. */
+  readonly raw: boolean;
   /** Syslog's names. Requests are logged at `info`. */
   readonly level: string;
   readonly facility: string;

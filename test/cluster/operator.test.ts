@@ -36,6 +36,8 @@ spec:
       allowedSourceRanges: [192.0.2.0/24]
       providerParameters: { type: AWS, aws: { type: NLB, networkLoadBalancer: {} } }
   unsupportedConfigOverrides: { localWithFallback: "false" }
+status:
+  endpointPublishingStrategy: { type: LoadBalancerService, loadBalancer: { providerParameters: { type: AWS } } }
 `;
 
 const MONITOR_CRD = `
@@ -190,7 +192,13 @@ test('the objects of each strategy are made, scaled, repaired, renewed, left alo
   });
   const addresses = [{ hostname: 'router-default.apps.example.com' }, { ip: '192.0.2.7' }];
   await patch('Ingress', 'web/status', { status: { loadBalancer: { ingress: addresses } } });
-  expect(await kubectl('delete ingresscontrollers --all -A')).toMatchObject({ status: 0 });
+  await cluster.create('Pod', { metadata: { ...restarted.metadata, name: 'last' }, spec: restarted.spec });
+  expect(await kubectl('delete ingresscontrollers --all -A --wait=false')).toMatchObject({ status: 0 });
+  // A router that still runs would write its entry again.
+  await expect.poll(() => names('IngressController')).toEqual(['default']);
+  expect((await get('Route', 'web')).status.ingress).toHaveLength(2);
+  await cluster.remove('Pod', 'last');
+  await gone('IngressController', 'default');
   for (const kind of KINDS) expect(await names(kind)).toEqual([]);
   expect((await get('Route', 'web')).status.ingress).toEqual([{ routerName: 'other', host: 'a' }]);
   expect((await get('Ingress', 'web')).status.loadBalancer.ingress).toEqual([{ ip: '192.0.2.7' }]);

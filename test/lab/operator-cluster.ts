@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { NODE_NAME_LABEL, nodeObjectName } from '../../src/kube/routing.ts';
 import { startCluster } from './cluster.ts';
 import { ROOT } from './host.ts';
 
@@ -22,6 +23,7 @@ const COLLECTIONS = {
   IngressClass: '/apis/networking.k8s.io/v1/ingressclasses',
   Node: '/api/v1/nodes',
   Uplink: '/apis/fairlead.io/v1alpha1/uplinks',
+  NodeUplink: '/apis/fairlead.io/v1alpha1/nodeuplinks',
   Route: '/apis/route.openshift.io/v1/namespaces/default/routes',
   Ingress: '/apis/networking.k8s.io/v1/namespaces/default/ingresses',
   OperatorSecret: '/api/v1/namespaces/openshift-ingress-operator/secrets',
@@ -92,6 +94,25 @@ export async function operatorCluster({ crds = 'crds', roles = 'ingress-operator
     async addNode(name: string, labels: object = {}) {
       await create('Node', { metadata: { name, labels: { 'kubernetes.io/os': 'linux', ...labels } } });
       await patch('Node', name, { spec: { taints: null } });
+    },
+    /** With what the routing controller and the agents would report: an address for each node. */
+    async addUplink(name: string, nodeSelector: object, addresses: Record<string, string>) {
+      const apiVersion = 'fairlead.io/v1alpha1';
+      const link = { interface: 'eth0', gateways: ['192.0.2.1'] };
+      await create('Uplink', { apiVersion, kind: 'Uplink', metadata: { name }, spec: { nodeSelector, ...link } });
+      const conditions = [{ type: 'Ready', status: 'True', reason: 'ReconciliationSucceed' }];
+      const nodes = Object.entries(addresses).map(([node, address]) => ({
+        name: node,
+        ready: true,
+        addresses: [address],
+      }));
+      for (const { name: nodeName, addresses } of nodes) {
+        const metadata = { name: nodeObjectName(name, nodeName), labels: { [NODE_NAME_LABEL]: nodeName } };
+        const spec = { nodeName, ipRoutingTableID: 10_000, ...link };
+        await create('NodeUplink', { apiVersion, kind: 'NodeUplink', metadata, spec });
+        await patch('NodeUplink', `${metadata.name}/status`, { status: { conditions, addresses } });
+      }
+      await patch('Uplink', `${name}/status`, { status: { conditions, nodes } });
     },
     async startOperator(env: Record<string, string> = {}, flags = '--controllers ingress') {
       const KUBECONFIG =

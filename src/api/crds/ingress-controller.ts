@@ -61,13 +61,14 @@ const KEYWORDS: Readonly<Record<string, Keywords>> = {
 };
 
 function withKeywords(schema: OpenApi, path: readonly string[] = []): OpenApi {
-  const { properties, items } = schema;
+  const { properties, items, ...rest } = schema;
   const fields = Object.entries(properties ?? {}).map(
     ([name, field]) => [name, withKeywords(field, [...path, name])] as const,
   );
   return {
-    ...schema,
-    ...(properties && { properties: Object.fromEntries(fields) }),
+    ...rest,
+    // The server drops an empty map, and kubectl would then see a change at each apply.
+    ...(fields.length > 0 && { properties: Object.fromEntries(fields) }),
     ...(items && { items: withKeywords(items, [...path, '*']) }),
     ...KEYWORDS[path.join('.')],
   };
@@ -95,7 +96,7 @@ export const INGRESS_CONTROLLER: CustomKind = {
   ],
   spec: withKeywords(toOpenApi(ingressControllerSpec.describe('The routers, and what they serve.'))),
   specIsOptional: true,
-  status: statusWith(toOpenApi(ingressControllerStatus).properties ?? {}),
+  status: statusWith(withKeywords(toOpenApi(ingressControllerStatus)).properties ?? {}),
   scale: {
     specReplicasPath: '.spec.replicas',
     statusReplicasPath: '.status.availableReplicas',

@@ -106,6 +106,7 @@ export function accessLogOf(given: Given): AccessLog | undefined {
   return {
     address,
     format: given.get(LOGS.format) ?? '',
+    raw: given.get(LOGS.raw) ?? false,
     // Whoever asks for a log on standard output wants the requests in it.
     level: given.get(LOGS.level) ?? (address === 'stdout' ? 'info' : 'warning'),
     facility: given.get(LOGS.facility) ?? 'local1',

@@ -150,6 +150,7 @@ export const LOGS = {
   ),
   facility: variable('ROUTER_LOG_FACILITY', wordOf(FACILITIES)),
   maxLength: variable('ROUTER_LOG_MAX_LENGTH', wholeNumber(80, 65_535)),
+  raw: variable('FAIRLEAD_LOG_RAW', truth),
   skipEmptyRequests: variable('ROUTER_DONT_LOG_NULL', truth),
   requestHeaders: variable('ROUTER_CAPTURE_HTTP_REQUEST_HEADERS', values.headerCaptures),
   responseHeaders: variable('ROUTER_CAPTURE_HTTP_RESPONSE_HEADERS', values.headerCaptures),

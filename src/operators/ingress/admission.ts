@@ -24,6 +24,8 @@ export interface Cluster extends Sources {
   readonly pods: readonly Pod[];
   readonly uplink: (name: string) => PublicObject | undefined;
   readonly accepted: (name: string) => Shard | undefined;
+  /** The nodes that its Deployment avoids now. */
+  readonly avoided: (name: string) => readonly string[];
 }
 
 export interface Plan {
@@ -32,6 +34,8 @@ export interface Plan {
   readonly contents: Contents;
   /** What keeps new pods from serving. With any, the Deployment's template is left as it is. */
   readonly obstacles: readonly Problem[];
+  /** Nodes that it selects, but on which another shard has its ports. */
+  readonly avoid: readonly string[];
 }
 
 export interface Verdict {
@@ -74,7 +78,7 @@ function planFor(shard: Shard, replicas: number, cluster: Cluster): Plan {
   if (replicas > 0 && placement.eligible.length === 0 && podsOf(shard.name, cluster.pods).some(isReady)) {
     obstacles.push({ reason: 'NoEligibleNodes', message: `no node can take a new pod (${placement.excluded})` });
   }
-  return { shard, placement, contents, obstacles };
+  return { shard, placement, contents, obstacles, avoid: [] };
 }
 
 function claimOf({ shard, placement: { reach, matchLabels, matchExpressions } }: Plan, cluster: Cluster): Claim[] {
@@ -124,6 +128,29 @@ class Admission {
   }
 
   judge(controller: IngressController): Verdict {
+    const verdict = this.#choose(controller);
+    const { plan, replicas } = verdict;
+    return plan ? { ...verdict, plan: { ...plan, avoid: this.#nodesToAvoid(plan, replicas) } } : verdict;
+  }
+
+  /**
+   * A node's new label can bring two shards together with no edit to hold back. A pod that waits for the ports would
+   * get them at the other's next rollout, so a shard that lacks pods gives such a node up, until the clash ends.
+   */
+  #nodesToAvoid(plan: Plan, replicas: number): string[] {
+    const { name } = plan.shard;
+    const serving = this.#cluster.pods.filter(isReady);
+    const lacksPods = podsOf(name, serving).length < replicas;
+    const avoided = this.#cluster.avoided(name);
+    const servesOn = (rival: string, node: string): boolean =>
+      serving.some(({ metadata, spec }) => metadata.labels?.[POD_LABEL] === rival && spec.nodeName === node);
+    const nodes = this.#clashes(plan).flatMap(({ rival, nodes: shared }) =>
+      shared.filter((node) => avoided.includes(node) || (lacksPods && servesOn(rival, node))),
+    );
+    return [...new Set(nodes)].sort();
+  }
+
+  #choose(controller: IngressController): Verdict {
     const cluster = this.#cluster;
     const { name } = controller.metadata;
     const replicas = replicasOf(controller, cluster.nodes.length);

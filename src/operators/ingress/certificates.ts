@@ -39,7 +39,10 @@ export function pairIn(secret: WithData | undefined): Held | undefined {
 
 export function authorityIn(secret: WithData | undefined): Held | undefined {
   const pair = pairIn(secret);
-  return pair?.parsed.ca && ['rsa', 'ec'].includes(pair.parsed.publicKey.asymmetricKeyType ?? '') ? pair : undefined;
+  if (!pair?.parsed.ca || !['rsa', 'ec'].includes(pair.parsed.publicKey.asymmetricKeyType ?? '')) return undefined;
+  // The certificate is handed to every router, and a user's file may hold the key too.
+  const chain = pair.certificate.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+  return { ...pair, certificate: `${chain.join('\n')}\n` };
 }
 
 function encoded(texts: Readonly<Record<string, string>>): Record<string, string> {

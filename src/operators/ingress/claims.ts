@@ -12,7 +12,7 @@ export interface Claim {
   readonly ports: Shard['ports'];
   readonly uplink?: string;
   readonly nodes: ReadonlySet<string>;
-  /** Two equal selectors will meet, even if they select no node yet. */
+  /** Absent in a pod's claim. Two equal selectors will meet, even if they select no node yet. */
   readonly selector?: Pick<Placement, 'matchLabels' | 'matchExpressions'>;
 }
 
@@ -46,6 +46,9 @@ export function claimOfPod(pod: Pod): Claim[] {
 function explain(own: Claim, role: Role, rival: Claim, rivalRole: Role, nodes: readonly string[]): string {
   const where = nodes.length > 0 ? `on ${listed(nodes)}` : 'on the same nodes';
   const taken = `port ${own.ports[role]} ${where} is taken by the IngressController ${rival.shard}`;
+  if (!rival.selector) {
+    return `port ${own.ports[role]} ${where} is still held by a pod of the IngressController ${rival.shard}`;
+  }
   const move = `set another hostNetwork.${role}Port, or a nodePlacement with other nodes`;
   if (rivalRole === 'stats') return `${taken}, as its stats port: ${move}`;
   if (role === 'stats' || (!own.uplink && !rival.uplink)) return `${taken}: ${move}`;

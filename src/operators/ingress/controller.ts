@@ -11,7 +11,7 @@ import { INGRESS_CONTROLLERS, type IngressController } from './kinds.ts';
 import { OPERATOR_NAMESPACE } from './names.ts';
 import { FOR_CONTROLLERS, provide } from './prerequisites.ts';
 import { Reconciler, type ShardSettings } from './reconciler.ts';
-import { removeShard } from './removal.ts';
+import { Removal } from './removal.ts';
 import { Watch } from './watch.ts';
 import { SELDOM_MS, World } from './world.ts';
 
@@ -23,6 +23,7 @@ export interface IngressSettings extends ShardSettings {
 const CANARY_SHARD = 'default';
 const CANARY_EVERY_MS = { passing: 60_000, failing: 10_000 };
 const REMOVAL_POLL_MS = 1000;
+const RESYNC_MS = 60_000;
 
 /** Waits until IngressControllers can be read. An install for routing alone stays here, and never asks for the Lease. */
 export async function untilInstalled(
@@ -64,7 +65,15 @@ export async function runIngressOperator(
     });
 
   // Shards share ports and domains, so a change of anything may bear on each of them.
-  const changes = queueOf(() => Promise.resolve(world.shardNames.forEach((name) => shards.add(name))));
+  const changes = queueOf(() => {
+    const names = world.shardNames;
+    for (const name of names) shards.add(name);
+    for (const name of removing.keys()) if (!names.has(name)) removing.delete(name);
+    // Time alone changes which pods count.
+    reconciler.forget();
+    changes.addAfter('*', RESYNC_MS);
+    return Promise.resolve();
+  });
   const world: World = new World(client, log, () => {
     reconciler.forget();
     changes.add('*');
@@ -76,17 +85,17 @@ export async function runIngressOperator(
   const shards: WorkQueue<string> = queueOf(async (name) => {
     const controller = world.controllers.get(name);
     if (!controller || isTerminating(controller.metadata)) return removals.add(name);
+    removing.delete(name);
     if (name === CANARY_SHARD && checked !== JSON.stringify(targets())) canaries.add(name);
     shards.addAfter(name, await reconciler.reconcile(controller, name === CANARY_SHARD ? canary : undefined, signal));
   });
 
-  const removingSince = new Map<string, number>();
+  const removing = new Map<string, Removal>();
   const removals: WorkQueue<string> = queueOf(async (name) => {
-    if (!world.shardNames.has(name)) return void removingSince.delete(name);
-    const since = removingSince.get(name) ?? performance.now();
-    removingSince.set(name, since);
-    if (await removeShard(context, name, performance.now() - since, signal)) removingSince.delete(name);
-    else removals.addAfter(name, REMOVAL_POLL_MS);
+    if (!world.shardNames.has(name)) return;
+    const removal = removing.get(name) ?? new Removal(context, name);
+    removing.set(name, removal);
+    if (!(await removal.advance(signal))) removals.addAfter(name, REMOVAL_POLL_MS);
   });
 
   let canary: CanaryResult | undefined;

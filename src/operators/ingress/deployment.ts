@@ -26,6 +26,7 @@ interface Volume {
   readonly source: object;
 }
 
+const AVOIDED_ANNOTATION = 'fairlead.io/avoided-nodes';
 const USER = 65_532;
 /** Kubernetes gives a process that is not root no ambient capability, so a program with a file capability does. */
 const COMMAND = ['setpriv-ports', '--inh-caps=+net_bind_service', '--ambient-caps=+net_bind_service', 'fairlead'];
@@ -122,11 +123,16 @@ function containersOf(plan: Plan, volumes: readonly Volume[], around: Surroundin
   return [router, ...(hasLogSidecar(shard) ? [{ ...logSidecar(shard, POD_IP), ...common(), volumeMounts }] : [])];
 }
 
-function affinityOf({ shard, placement: { matchExpressions } }: Plan): object {
+function affinityOf({ shard, placement: { matchExpressions }, avoid }: Plan): object {
   const ownPods = { labelSelector: { matchLabels: podLabels(shard.name) }, topologyKey: 'kubernetes.io/hostname' };
-  const terms = { nodeSelectorTerms: [{ matchExpressions }] };
+  // A requirement on a field takes only one value.
+  const matchFields = avoid.map((node) => ({ key: 'metadata.name', operator: 'NotIn', values: [node] }));
+  const terms = { nodeSelectorTerms: [{ matchExpressions, matchFields }] };
   return {
-    nodeAffinity: matchExpressions.length > 0 ? { requiredDuringSchedulingIgnoredDuringExecution: terms } : undefined,
+    nodeAffinity:
+      matchExpressions.length + avoid.length > 0
+        ? { requiredDuringSchedulingIgnoredDuringExecution: terms }
+        : undefined,
     // On an uplink no hostPort keeps a new pod from the ports of one that is draining. Off the host's network a
     // demand would leave a surge pod with nowhere to go.
     podAntiAffinity:
@@ -134,6 +140,10 @@ function affinityOf({ shard, placement: { matchExpressions } }: Plan): object {
         ? { requiredDuringSchedulingIgnoredDuringExecution: [ownPods] }
         : { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: ownPods }] },
   };
+}
+
+export function avoidedBy(deployment: Deployment | undefined): string[] {
+  return deployment?.metadata.annotations?.[AVOIDED_ANNOTATION]?.split(',') ?? [];
 }
 
 /** The share of the pods that may be away at once. */
@@ -175,7 +185,7 @@ export function desiredDeployment(plan: Plan, around: Surroundings, current?: De
   const rollingUpdate = { maxSurge: onHost ? 0 : '25%', maxUnavailable: `${unavailablePercent(onHost, replicas)}%` };
   return {
     name: namesOf(shard.name).deployment,
-    annotations: { [ACCEPTED_ANNOTATION]: JSON.stringify(shard) },
+    annotations: { [ACCEPTED_ANNOTATION]: JSON.stringify(shard), [AVOIDED_ANNOTATION]: plan.avoid.join() || undefined },
     body: {
       spec: {
         replicas,

@@ -154,6 +154,8 @@ function logVariables({ logging }: Spec): Variable[] {
   return [
     ...from('spec.logging.access.destination', {
       ROUTER_SYSLOG_ADDRESS: syslog ? `${host}:${syslog.port}` : LOG_SOCKET,
+      // The sidecar would take a line's first word for part of a syslog header.
+      FAIRLEAD_LOG_RAW: !syslog,
       ROUTER_LOG_LEVEL: 'info',
       ROUTER_LOG_FACILITY: syslog?.facility,
       ROUTER_LOG_MAX_LENGTH: (syslog ?? destination.container)?.maxLength,
@@ -174,7 +176,7 @@ function tuningVariables({ tuningOptions: tuning = {} }: Spec): Variable[] {
       ROUTER_THREADS: tuning.threadCount || DEFAULT_THREADS,
       ROUTER_MAX_CONNECTIONS: tuning.maxConnections === -1 ? 'auto' : tuning.maxConnections,
       ROUTER_BACKEND_CHECK_INTERVAL: time(tuning.healthCheckInterval, 1000),
-      RELOAD_INTERVAL: time(tuning.reloadInterval, 1000, 120_000),
+      FAIRLEAD_RELOAD_INTERVAL: time(tuning.reloadInterval, 1000, 120_000),
       ...Object.fromEntries(TIMEOUTS.map(([field, name]) => [name, time(tuning[field])])),
     }),
     ...from('spec.tuningOptions.headerBufferBytes', { ROUTER_BUF_SIZE: tuning.headerBufferBytes }),

@@ -7,14 +7,18 @@ import { condition } from '../../kube/status.ts';
 
 const text = z.string().optional();
 const count = z.int().optional();
-const conditions = z.array(condition).optional();
+/** Without their times, which a built-in kind may send as null. */
+const conditions = z.array(z.object({ type: z.string(), status: z.string(), message: text })).optional();
 const strings = z.record(z.string(), z.string()).optional();
 
 const ingressController = z.object({
   metadata,
   /** It is judged later, so that a bad one gets a status. */
   spec: z.unknown().optional(),
-  status: ingressControllerStatus.extend({ observedGeneration: count, conditions }).optional().catch(undefined),
+  status: ingressControllerStatus
+    .extend({ observedGeneration: count, conditions: z.array(condition).optional() })
+    .optional()
+    .catch(undefined),
 });
 
 const podSpec = z.looseObject({
@@ -118,6 +122,14 @@ export function secretText(secret: WithData | undefined, key: string): string {
 
 export function isReady({ metadata: { deletionTimestamp }, status }: Pod): boolean {
   return !deletionTimestamp && !!status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True');
+}
+
+/** How long ago it was told to stop. Its deletionTimestamp is the end of its grace period. */
+export function stoppingForMs(
+  { metadata: { deletionTimestamp, deletionGracePeriodSeconds = 0 } }: Pod,
+  now: number,
+): number {
+  return deletionTimestamp ? now - Date.parse(deletionTimestamp) + deletionGracePeriodSeconds * 1000 : 0;
 }
 
 /** Of a router's pod. */

@@ -25,7 +25,8 @@ export function hasLogSidecar({ spec }: Shard): boolean {
 export function logSidecar({ ports }: Shard, podIp: object): object {
   return {
     name: 'logs',
-    command: ['sh', '-c', `exec haproxy -db -f /dev/stdin <<'END'\n${CONFIG}END\n`],
+    // As a container's first process HAProxy heeds SIGTERM only with -W. The umask opens the socket to any user in the pod.
+    command: ['sh', '-c', `umask 0; exec haproxy -W -db -f /dev/stdin <<'END'\n${CONFIG}END\n`],
     env: [podIp],
     resources: { requests: { cpu: '10m', memory: '32Mi' } },
     lifecycle: { preStop: { exec: { command: ['node', '-e', OUTLAST_ROUTER, String(ports.stats)] } } },

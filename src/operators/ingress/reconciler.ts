@@ -3,7 +3,7 @@ import { setFinalizer } from '../../kube/finalizers.ts';
 import { writeStatus } from '../../kube/status.ts';
 import { admitAll, podsOf, type Verdict } from './admission.ts';
 import type { CanaryResult } from './canary.ts';
-import type { Workload } from './deployment.ts';
+import { avoidedBy, type Workload } from './deployment.ts';
 import { INGRESS_CONTROLLERS, type IngressController } from './kinds.ts';
 import { FINALIZER, MANAGER, namesOf } from './names.ts';
 import { FOR_ROUTERS, provide } from './prerequisites.ts';
@@ -97,6 +97,7 @@ export class Reconciler {
       secret: (secret) => world.secrets.watch.get(secret),
       configMap: (configMap) => world.configMaps.watch.get(configMap) ?? world.openShiftConfig.get(configMap),
       accepted: (shard) => world.accepted(shard),
+      avoided: (shard) => avoidedBy(world.deploymentOf(shard)),
     });
     return this.#verdicts.get(name);
   }

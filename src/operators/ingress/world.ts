@@ -22,6 +22,8 @@ import { Watch, type WatchOptions } from './watch.ts';
 
 /** For what most clusters never have. */
 export const SELDOM_MS = 10_000;
+/** Well past a router's shutdown delay and drain. */
+const MAX_STOP_MS = 300_000;
 
 type AnyWatch = Pick<Watch<KubeObject>, 'kind' | 'namespace' | 'settled' | 'refusal'> & {
   readonly informer: Pick<Watch<KubeObject>['informer'], 'run' | 'list'>;
@@ -72,9 +74,11 @@ export class World {
     this.monitors = new Owned(client, log, watch(kinds.MONITORS, { maxRetryMs: SELDOM_MS }));
   }
 
-  /** An evicted pod stays in the API, but holds nothing. */
+  /** An evicted pod stays in the API but holds nothing, and so does one that is being deleted from a dead node. */
   get livePods(): Pod[] {
-    return this.pods.informer.list().filter(({ status }) => !['Failed', 'Succeeded'].includes(status?.phase ?? ''));
+    const hasEnded = (pod: Pod): boolean =>
+      ['Failed', 'Succeeded'].includes(pod.status?.phase ?? '') || kinds.stoppingForMs(pod, Date.now()) > MAX_STOP_MS;
+    return this.pods.informer.list().filter((pod) => !hasEnded(pod));
   }
 
   /** Without these the picture is not whole, and nothing may be written. */

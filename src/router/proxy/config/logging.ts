@@ -20,8 +20,9 @@ function withRouteNames(format: string): string {
   });
 }
 
-export function logTarget({ address, maxLength, facility, level }: AccessLog): string {
-  const [target, format] = address === 'stdout' ? [STDOUT_ADDRESS, ' format raw'] : [quoted(address), ''];
+export function logTarget({ address, raw, maxLength, facility, level }: AccessLog): string {
+  const target = address === 'stdout' ? STDOUT_ADDRESS : quoted(address);
+  const format = raw || address === 'stdout' ? ' format raw' : '';
   return `log ${target} len ${maxLength}${format} ${quoted(facility)} ${quoted(level)}`;
 }
 
