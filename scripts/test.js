@@ -11,6 +11,7 @@ import { installReleasePrograms, releaseProgram } from './setup/helm.js';
 import { installKubernetes, kubernetesProgram } from './setup/kubernetes.js';
 import { installNginx } from './setup/nginx.js';
 import { BASH, BUILDAH, CURL, GIT, GUEST, IMAGE, NETWORK, OPENSSL } from './setup/programs.js';
+import { installPrometheus } from './setup/prometheus.js';
 import { setUp } from './setup/set-up.js';
 import { installPrograms } from './setup/system-packages.js';
 
@@ -68,6 +69,7 @@ const usesHosts = only !== 'unit';
 const within = await (only === 'e2e' ? setUpCluster() : usesHosts ? setUpHosts() : setUp([]));
 if (only === 'long') {
   installGo();
+  installPrometheus();
   await installPrograms([...IMAGE, BUILDAH]);
 }
 const network = usesHosts ? ownNetwork() : undefined;

@@ -45,7 +45,7 @@ beforeAll(async () => {
   need('git', 'git');
   linkPrograms();
   // A copy has the uncommitted changes too, and packing it does not rebuild the dist/ that other tests are running.
-  const leftOut = ['.git', 'dist', 'node_modules'];
+  const leftOut = ['.git', 'dist', 'out', 'node_modules'];
   cpSync(ROOT, source, { recursive: true, filter: (file) => !leftOut.includes(path.relative(ROOT, file)) });
   const commit = 'git -c user.name=Test -c user.email=test@example.com commit -qm Snapshot';
   await run(source, ['sh', '-ec', `git init -q; git add .; ${commit}`], { GIT_CONFIG_GLOBAL: '/dev/null' });

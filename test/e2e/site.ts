@@ -69,7 +69,7 @@ export function becomes(what: string, type: string, wanted: object = { status: '
 export function describeCluster() {
   return sh(`
     kubectl get pods -A -o wide
-    kubectl get events -A --field-selector type=Warning | grep -v MissingClusterDNS | tail -n 20 || true
+    kubectl get events -A --field-selector type=Warning | grep -Ev 'MissingClusterDNS|CgroupV1|Startup probe' | tail -n 20 || true
     kubectl get ingresscontrollers,uplinks,routingtables -A -o jsonpath='{range .items[*]}{.metadata.name}: {.status.conditions}{"\\n"}{end}' || true
     kubectl -n openshift-ingress-operator logs deployment/ingress-operator --tail 20 || true`);
 }

@@ -3,9 +3,10 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { MONITORING } from '../../../scripts/charts/monitoring.js';
 import { ROOT } from '../../lab/host.ts';
+import { certificate } from '../../lab/pki.ts';
 import { nodes } from '../nodes.ts';
-import { controller, POD_LABEL, readyRouters, routerCa, SITE } from '../routers.ts';
-import { becomes, get, list, sh } from '../site.ts';
+import { controller, POD_LABEL, readyRouters, routeOf, routerCa, SITE } from '../routers.ts';
+import { apply, becomes, get, list, sh } from '../site.ts';
 import { HELLO, load, visit } from '../traffic.ts';
 
 test("the README's commands lead from a clone and an empty cluster to a served Route", async () => {
@@ -76,6 +77,11 @@ test.for([
 
 test('the alerts and dashboards ask only for metrics that the pods have', async () => {
   const [{ status }] = await readyRouters('default', 2);
+  // One of them needs a route with a certificate of its own.
+  const own = routeOf('own');
+  const { cert, key } = certificate(own.spec.host);
+  await apply({ ...own, spec: { ...own.spec, tls: { ...own.spec.tls, certificate: cert, key } } });
+  await expect.poll(() => visit(own.spec.host, { host: status.hostIP })).toMatch(HELLO);
   const { data } = await get('secret/router-stats-default -n openshift-ingress');
   const auth = [data.statsUsername, data.statsPassword].map(atob).join(':');
   const fetchIn = (pod: string, port: number) =>
