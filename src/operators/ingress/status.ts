@@ -3,7 +3,7 @@ import { withCondition, type Condition } from '../../kube/status.ts';
 import type { CanaryResult } from './canary.ts';
 import { unavailablePercent } from './deployment.ts';
 import { tlsProfileOf } from './environment.ts';
-import type { Deployment, IngressController, Pod, Service } from './kinds.ts';
+import { isReady, type Deployment, type IngressController, type Pod, type Service } from './kinds.ts';
 import { podLabels } from './names.ts';
 import type { Placement } from './placement.ts';
 import { counted, type Problem } from './problem.ts';
@@ -37,6 +37,7 @@ const GRACE_MS = new Map(
     LoadBalancerReady: 90_000,
   }),
 );
+const WHILE_WARMING = ['DeploymentAvailable', 'DeploymentReplicasMinAvailable'];
 
 function finding(type: string, holds: boolean, reason: string, message: string): Finding {
   return { type, status: holds ? 'True' : 'False', reason, message: message.slice(0, MAX_MESSAGE) };
@@ -155,8 +156,11 @@ export function statusOf(facts: Facts, now: Date): { status: Status; againInMs: 
   const conditions = findings.flatMap(stamped);
 
   const scaledToNone = deployment?.spec.replicas === 0;
+  // A ready pod serves, but counts as available only after minReadySeconds.
+  const warming = facts.pods.filter(isReady).length > (deployment?.status?.availableReplicas ?? 0);
+  const isExcused = (type: string): boolean => scaledToNone || (warming && WHILE_WARMING.includes(type));
   const graces = conditions.flatMap(({ type, status, reason = type, message = '', lastTransitionTime = '' }) => {
-    const grace = status === 'False' && deployment && !scaledToNone ? GRACE_MS.get(type) : undefined;
+    const grace = status === 'False' && deployment && !isExcused(type) ? GRACE_MS.get(type) : undefined;
     return grace ? [{ reason, message, leftMs: Date.parse(lastTransitionTime) + grace - now.getTime() }] : [];
   });
   const troubles = [...problems, ...graces.filter(({ leftMs }) => leftMs <= 0)];
