@@ -128,7 +128,7 @@ test.for([
 
 test('a shard is degraded only when a grace period has run out, and an unchanged status stays equal', () => {
   const shard = shardOf({});
-  const at = (seconds: number, availableReplicas: number, status?) => {
+  const at = (seconds: number, availableReplicas: number, status?, pods = []) => {
     const deployment = {
       metadata,
       spec: { replicas: 2 },
@@ -140,7 +140,7 @@ test('a shard is degraded only when a grace period has run out, and an unchanged
       inForce: shard,
       problems: [],
       deployment,
-      pods: [],
+      pods,
     };
     return statusOf(facts, new Date(seconds * 1000));
   };
@@ -153,6 +153,8 @@ test('a shard is degraded only when a grace period has run out, and an unchanged
   expect([summary(down), down.againInMs]).toEqual(['Available=False,Progressing=True,Degraded=False', 30_000]);
   expect(at(29, 0, down.status).status).toEqual(down.status);
   expect(summary(at(30, 0, down.status))).toContain('Degraded=True');
+  const warming = { metadata, status: { conditions: [{ type: 'Ready', status: 'True' }] } };
+  expect(summary(at(90, 0, down.status, [warming]))).toContain('Degraded=False');
   expect(summary(at(3599, 1, down.status))).toBe('Available=True,Progressing=True,Degraded=False');
   expect(summary(at(3600, 1, down.status))).toContain('Degraded=True');
   expect(summary(at(3600, 2, down.status))).toBe('Available=True,Progressing=False,Degraded=False');
