@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Link, Links } from '../../netlink/links.ts';
 import type { DesiredUplink, DesiredVlan } from '../model.ts';
 import { ownsLink, type Owner } from '../ownership.ts';
+import { toVlan } from './vlans.ts';
 
 const MAX_NAME_BYTES = 15;
 
@@ -33,7 +34,13 @@ export function siteOf(
   const [link, parent] = [links.get(name), realName(name)];
   if (!link && !isDeclared(name)) return undefined;
   const carrier = isDeclared(parent) ? undefined : link;
-  if (id === undefined) return { dev: parent, carrier };
+  if (id === undefined) {
+    // A VLAN of ours that nothing declares any more would be deleted from under the uplink.
+    const own = carrier && ownsLink(owner, carrier) ? toVlan(carrier, links) : undefined;
+    const isRenamed = declared.some((vlan) => realName(vlan.parent) === own?.parent && vlan.id === own.id);
+    if (!own || isRenamed) return { dev: parent, carrier };
+    return { dev: parent, vlan: { ...own, origin }, carrier: links.get(own.parent) };
+  }
 
   const hasTag = (tag: Link['vlan']): boolean => tag?.id === id && tag.protocol === '802.1q';
   const shared = declared.find((vlan) => realName(vlan.parent) === parent && hasTag(vlan));

@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { Links, type Link } from '../../netlink/links.ts';
+import { inTurns } from '../../reconcile/steps.ts';
+import { describeEntry } from '../describe.ts';
+import { emptyState, type DesiredState, type DesiredUplink, type KernelState } from '../model.ts';
+import { vlanAlias } from '../ownership.ts';
+import { toIp, toPrefix } from '../resolve/declaration.ts';
+import { planHost } from './host.ts';
+import { expandUplinks } from './uplinks.ts';
+
+const OWNER = { id: 218, ledger: new Set<string>() };
+const PLAIN = { altNames: [], alias: '', parent: undefined, master: undefined, vlan: undefined };
+const ETH1: Link = { ...PLAIN, index: 2, name: 'eth1', up: true, hasCarrier: true, mtu: 1500 };
+const DMZ: DesiredUplink = {
+  origin: 'Uplink/dmz',
+  interface: 'eth1',
+  table: 100,
+  gateways: [toIp('198.51.100.1')],
+  addresses: [toPrefix('198.51.100.11/24')],
+};
+
+function bare(links: Link[]): KernelState {
+  return { links: new Links(links), addresses: [], routes: [], rules: [], hasIpv6: true };
+}
+
+async function hostWith(uplink: DesiredUplink, links: Link[]): Promise<KernelState> {
+  const { desired } = await inTurns(expandUplinks({ ...emptyState(), uplinks: [uplink] }, bare(links), OWNER));
+  const addresses = desired.addresses.map((each) => ({ ...each, permanent: true, temporary: false, tentative: false }));
+  return { ...bare(links), addresses, routes: desired.routes.all, rules: desired.rules };
+}
+
+async function changesFor(kernel: KernelState, declared: Partial<DesiredState>): Promise<string[]> {
+  const { desired } = await inTurns(expandUplinks({ ...emptyState(), ...declared }, kernel, OWNER));
+  const plan = await inTurns(planHost(kernel, desired, { owner: OWNER, peers: [], adopt: false, prune: true }));
+  return plan.changes.map((change) => `${change.action} ${describeEntry(change)}`);
+}
+
+test('an Uplink that comes to name its own VLAN as its interface keeps that VLAN', async () => {
+  const vlan = { id: 30, protocol: '802.1q' } as const;
+  const tagged = { ...ETH1, index: 3, name: 'eth1.30', parent: ETH1.index, vlan, alias: vlanAlias(OWNER.id) };
+  const kernel = await hostWith({ ...DMZ, vlanId: 30 }, [ETH1, tagged]);
+  expect(await changesFor(kernel, { uplinks: [{ ...DMZ, interface: 'eth1.30' }] })).toEqual([]);
+  expect(await changesFor(kernel, {})).toContain('delete vlan eth1.30 id 30 on eth1');
+});
