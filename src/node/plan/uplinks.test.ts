@@ -42,3 +42,9 @@ test('an Uplink that comes to name its own VLAN as its interface keeps that VLAN
   expect(await changesFor(kernel, { uplinks: [{ ...DMZ, interface: 'eth1.30' }] })).toEqual([]);
   expect(await changesFor(kernel, {})).toContain('delete vlan eth1.30 id 30 on eth1');
 });
+
+test('a misspelt interface also leaves an address that has no gateway, and so no rules', async () => {
+  const uplink = { ...DMZ, addresses: ['198.51.100.11/24', '2001:db8:1::11/64'].map(toPrefix) };
+  const kernel = await hostWith(uplink, [ETH1]);
+  expect(await changesFor(kernel, { uplinks: [{ ...uplink, interface: 'eht1' }] })).toEqual([]);
+});

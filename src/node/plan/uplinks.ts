@@ -118,9 +118,14 @@ function leaveInPlace(uplink: DesiredUplink, host: Surroundings, owner: Owner): 
   const rules = host.rules.filter(
     (rule) => rule.protocol === owner.id && rule.priority === UPLINK_PRIORITIES.own && rule.table === table,
   );
-  const held = host.addresses.filter(({ address }) => rules.some(({ from }) => from?.address === address));
+  const hasRule = (address: Ip): boolean => rules.some(({ from }) => from?.address === address);
+  const isListed = (address: Ip): boolean => uplink.addresses?.some((each) => each.address === address) ?? false;
+  const held = host.addresses.filter(
+    (each) => hasRule(each.address) || (isListed(each.address) && ownsAddress(owner, each)),
+  );
   const links = host.links.all.filter((link) => ownsLink(owner, link) && held.some(({ dev }) => dev === link.name));
-  const sources = [...new Set(held.map(({ address }) => address))];
+  const answersOn = [...new Set(held.map(({ address }) => address))];
+  const sources = answersOn.filter(hasRule);
   return {
     ...noParts(uplink.interface),
     vlans: links.map((link) => ({ ...toVlan(link, host.links), origin })),
@@ -128,7 +133,7 @@ function leaveInPlace(uplink: DesiredUplink, host: Surroundings, owner: Owner): 
     // The route planner leaves a route alone while the interface of its successor is missing.
     gateways: uplink.gateways.filter((gateway) => sources.some((source) => typeof source === typeof gateway)),
     sources,
-    answersOn: sources,
+    answersOn,
     problems: [`there is no interface ${uplink.interface}`],
   };
 }
