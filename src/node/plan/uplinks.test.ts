@@ -5,6 +5,7 @@ import { describeEntry } from '../describe.ts';
 import { emptyState, type DesiredState, type DesiredUplink, type KernelState } from '../model.ts';
 import { vlanAlias } from '../ownership.ts';
 import { toIp, toPrefix } from '../resolve/declaration.ts';
+import { RouteIndex } from '../route-index.ts';
 import { planHost } from './host.ts';
 import { expandUplinks } from './uplinks.ts';
 
@@ -47,4 +48,13 @@ test('a misspelt interface also leaves an address that has no gateway, and so no
   const uplink = { ...DMZ, addresses: ['198.51.100.11/24', '2001:db8:1::11/64'].map(toPrefix) };
   const kernel = await hostWith(uplink, [ETH1]);
   expect(await changesFor(kernel, { uplinks: [{ ...uplink, interface: 'eht1' }] })).toEqual([]);
+});
+
+test("an Uplink's rules never lead to the default route of a RoutingTable with the same ID", async () => {
+  const other = await hostWith({ ...DMZ, gateways: [toIp('198.51.100.2')] }, [ETH1]);
+  const routes = new RouteIndex(other.routes.map((route) => ({ ...route, origin: 'RoutingTable/other' })));
+  expect(await changesFor(bare([ETH1]), { routes, uplinks: [DMZ] })).toEqual([
+    'add address 198.51.100.11/24 dev eth1',
+    'add route 0.0.0.0/0 via 198.51.100.2 dev eth1 table 100',
+  ]);
 });

@@ -158,11 +158,14 @@ export function* expandUplinks(declared: DesiredState, host: Surroundings, owner
     const { dev, problems, warnings, answersOn, ...parts } = partsOf(uplink);
     vlans.push(...parts.vlans.filter(({ name }) => !vlans.some((vlan) => vlan.name === name)));
     addresses.push(...parts.addresses);
+    let { sources } = parts;
     for (const gateway of parts.gateways) {
       const taken = routes.add(defaultRoute(uplink, gateway, dev, owner.id));
-      if (taken) problems.push(`${taken.origin} has the default route of table ${uplink.table}`);
+      if (!taken) continue;
+      problems.push(`${taken.origin} has the default route of table ${uplink.table}`);
+      sources = sources.filter((source) => typeof source !== typeof gateway);
     }
-    rules.push(...parts.sources.flatMap((source) => sourceRules(uplink, source, owner.id)));
+    rules.push(...sources.flatMap((source) => sourceRules(uplink, source, owner.id)));
     uplinks.push({ uplink, dev, addresses: answersOn, warnings });
     conflicts.push(
       ...problems.map((reason): Obstacle => ({ kind: 'uplink', entry: uplink, origin: uplink.origin, reason })),
