@@ -77,6 +77,10 @@ test("global values reach every part, and a part's own come first", () => {
   ]);
 });
 
+test('a tag of many digits needs no quotes', () => {
+  expect(render(INGRESS, 'image: { tag: 20260131 }').images).toEqual(['fairlead:20260131']);
+});
+
 test('as a module, a part takes its values from under its own name', () => {
   const values = { global: { enabledModules: [] }, staticRoutingManager: { routingTableIDMax: 4294967295 } };
   expect(render(ROUTING, values).env).toMatchObject({

@@ -27,7 +27,9 @@ leaves unset comes from `global`.
 {{- $published := index $root.Chart.Annotations "fairlead.io/image" }}
 {{- if or $image.repository $image.tag }}
 {{- $repository := $image.repository | default (regexReplaceAll ":[^:/@]+(@.*)?$" $published "") }}
-{{- printf "%s:%s" $repository ($image.tag | default $root.Chart.AppVersion | toString) }}
+{{- $tag := $image.tag | default $root.Chart.AppVersion }}
+{{- /* toString would write the tag 20260131 as 2.0260131e+07. */}}
+{{- printf "%s:%s" $repository (ternary $tag (toJson $tag) (kindIs "string" $tag)) }}
 {{- else }}
 {{- $published }}
 {{- end }}
