@@ -81,6 +81,13 @@ test('a tag of many digits needs no quotes', () => {
   expect(render(INGRESS, 'image: { tag: 20260131 }').images).toEqual(['fairlead:20260131']);
 });
 
+test("a label for Prometheus takes the place of the chart's own", () => {
+  const labels = { 'app.kubernetes.io/part-of': 'kube-prometheus' };
+  const { all } = render(INGRESS, { monitoring: { serviceMonitors: true, alerts: true, labels } });
+  const labelled = { metadata: { labels: { ...labels, 'app.kubernetes.io/instance': 'ingress' } } };
+  expect(['ServiceMonitor', 'PrometheusRule'].flatMap(all)).toMatchObject([labelled, labelled]);
+});
+
 test('as a module, a part takes its values from under its own name', () => {
   const values = { global: { enabledModules: [] }, staticRoutingManager: { routingTableIDMax: 4294967295 } };
   expect(render(ROUTING, values).env).toMatchObject({

@@ -1,3 +1,9 @@
+{{/* Takes (list $ NAME NAMESPACE LABELS). Prometheus may select by a label that the chart sets too, so LABELS win. */}}
+{{- define "fairlead.watchedMetadata" -}}
+{{- $labels := dict "labels" (index . 3 | default dict) }}
+{{- mergeOverwrite (include "fairlead.metadata" . | fromYaml) $labels | toYaml }}
+{{- end }}
+
 {{/* Has Prometheus scrape the port `metrics` of some pods. Takes (list $ $values (dict name namespace selector)). */}}
 {{- define "fairlead.scrape" -}}
 {{- $root := first . }}
@@ -18,8 +24,7 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "fairlead.metadata" (list $root $it.name $it.namespace) | nindent 2 }}
-    {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "fairlead.watchedMetadata" (list $root $it.name $it.namespace $monitoring.labels) | nindent 2 }}
 spec:
   jobLabel: fairlead.io/metrics
   selector: { matchLabels: { fairlead.io/metrics: {{ $it.name }} } }
@@ -39,8 +44,7 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "fairlead.metadata" (list $root $name (index . 2)) | nindent 2 }}
-    {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "fairlead.watchedMetadata" (list $root $name (index . 2) $monitoring.labels) | nindent 2 }}
 spec: {{- $root.Files.Get "monitoring/alerts.yaml" | nindent 2 }}
 {{- end }}
 {{- if $monitoring.dashboard }}
