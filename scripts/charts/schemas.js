@@ -27,6 +27,9 @@ const SHARED = {
 };
 const global = z.looseObject(SHARED).partial();
 
+/** Helm takes a key with nothing under it as an order to drop its defaults, and no pod can do without these. */
+const NEEDED = ['agent', 'controller', 'crds', 'router'];
+
 /** `moduleKey` is where a platform module has its values. */
 const part = (moduleKey, shape) =>
   section({
@@ -82,5 +85,7 @@ const VALUES = {
 };
 
 export function valuesSchema(chart) {
-  return z.toJSONSchema(VALUES[chart].unwrap(), { target: 'draft-7' });
+  const schema = z.toJSONSchema(VALUES[chart].unwrap(), { target: 'draft-7' });
+  const required = NEEDED.filter((key) => key in schema.properties);
+  return required.length > 0 ? { ...schema, required } : schema;
 }

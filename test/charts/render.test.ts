@@ -88,6 +88,11 @@ test("a label for Prometheus takes the place of the chart's own", () => {
   expect(['ServiceMonitor', 'PrometheusRule'].flatMap(all)).toMatchObject([labelled, labelled]);
 });
 
+test('an optional section may have all its lines commented out', () => {
+  expect(render(INGRESS, 'domain: example.com\ndefault:\n').all('IngressController')).toHaveLength(1);
+  expect(render(IPRULER, 'api:\n').all('Secret')).toHaveLength(1);
+});
+
 test('as a module, a part takes its values from under its own name', () => {
   const values = { global: { enabledModules: [] }, staticRoutingManager: { routingTableIDMax: 4294967295 } };
   expect(render(ROUTING, values).env).toMatchObject({
@@ -148,6 +153,8 @@ test.for([
   [WHOLE, { image: { tag: '1' } }, 'image'],
   [INGRESS, { domain: '*.example.com' }, 'domain'],
   [ROUTING, { routingTableIDMin: 254 }, 'routingTableIDMin'],
+  [ROUTING, { agent: null }, "missing property 'agent'"],
+  [INGRESS, { router: null }, "missing property 'router'"],
   [IPRULER, { 'agent-config': { mode: 'kubernetes' } }, 'mode'],
   [IPRULER, { api: { token: 'a', allowFrom: ['10.0.0.0/8'] } }, 'Set one of api.token'],
 ] as const)('%s refuses %j', ([chart, values, named]) => {

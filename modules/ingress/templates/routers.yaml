@@ -8,12 +8,13 @@
 {{- $roles := list (dict "name" "openshift-ingress-router" "rules" $rules) }}
 {{- include "fairlead.namespace" (list . "openshift-ingress" "privileged") }}
 {{- include "fairlead.account" (list . $values (dict "name" "router" "namespace" "openshift-ingress" "annotations" $keep "roles" $roles)) }}
+{{- $default := $values.default | default dict }}
 {{- with $values.domain }}
 ---
 apiVersion: operator.openshift.io/v1
 kind: IngressController
 metadata:
   {{- include "fairlead.metadata" (list $ "default" "openshift-ingress-operator") | nindent 2 }}
-  annotations: {{ merge (deepCopy $keep) ($values.default.annotations | default dict) | toJson }}
-spec: {{- merge (dict "domain" (lower .)) ($values.default.spec | default dict) | toYaml | nindent 2 }}
+  annotations: {{ merge (deepCopy $keep) ($default.annotations | default dict) | toJson }}
+spec: {{- merge (dict "domain" (lower .)) ($default.spec | default dict) | toYaml | nindent 2 }}
 {{- end }}

@@ -27,7 +27,7 @@
   "LOG_LEVEL" $values.logLevel }}
 {{- if $hasApi }}
 {{- $_ := set $env "API_PORT" $apiPort }}
-{{- $_ := set $env "API_ALLOW_FROM" (join "," $values.api.allowFrom) }}
+{{- $_ := set $env "API_ALLOW_FROM" (join "," ($values.api).allowFrom) }}
 {{- if $secret }}{{ $_ := set $env "API_TOKEN_FILE" "/app/token/token" }}{{ end }}
 {{- else }}
 {{- $_ := set $env "CONFIG_PATH" "/app/config/config.yaml" }}
