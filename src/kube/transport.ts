@@ -21,6 +21,7 @@ export interface Call {
   readonly body?: object;
   readonly contentType?: string;
   readonly accept?: string;
+  readonly headers?: Readonly<Record<string, string>>;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -102,7 +103,8 @@ export class Transport {
     }
   }
 
-  async #send({ method, path, lane, query = {}, body, contentType, accept, signal }: Call): Promise<IncomingMessage> {
+  async #send(call: Call): Promise<IncomingMessage> {
+    const { method, path, lane, query = {}, body, contentType, accept, signal } = call;
     const { server, credentials } = this.#access;
     const token = await credentials.token();
     signal?.throwIfAborted();
@@ -112,6 +114,7 @@ export class Transport {
     for (const [name, value] of Object.entries(query)) if (value) search.set(name, value);
     const payload = body && JSON.stringify(body);
     const headers = {
+      ...call.headers,
       host: server.host,
       accept: accept ?? 'application/json',
       'user-agent': 'fairlead',
