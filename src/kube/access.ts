@@ -30,12 +30,13 @@ function fromServiceAccount(host: string, port: string, folder: string): Cluster
   };
 }
 
-export function findCluster(env: NodeJS.ProcessEnv, serviceAccount = SERVICE_ACCOUNT): ClusterAccess {
-  if (env.KUBECONFIG) return fromKubeconfig(env.KUBECONFIG.split(':').filter(Boolean), env);
-  if (env.KUBERNETES_SERVICE_HOST) {
+/** A context is a kubeconfig's, so asking for one passes over the service account. */
+export function findCluster(env: NodeJS.ProcessEnv, serviceAccount = SERVICE_ACCOUNT, context?: string): ClusterAccess {
+  if (env.KUBECONFIG) return fromKubeconfig(env.KUBECONFIG.split(':').filter(Boolean), env, context);
+  if (env.KUBERNETES_SERVICE_HOST && context === undefined) {
     return fromServiceAccount(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT || '443', serviceAccount);
   }
   const file = path.join(env.HOME || homedir(), '.kube/config');
-  if (existsSync(file)) return fromKubeconfig([file], env);
+  if (existsSync(file) || context !== undefined) return fromKubeconfig([file], env, context);
   throw new Error(`found no cluster: KUBECONFIG is not set, this is not a pod, and ${file} does not exist`);
 }

@@ -126,8 +126,8 @@ export class Client {
 }
 
 /** Finds the cluster and checks that its credentials can be read. It sends nothing, so the server may be away. */
-export async function connect(env: NodeJS.ProcessEnv, dial: Dial = dialTcp): Promise<Client> {
-  const access = findCluster(env);
+export async function connect(env: NodeJS.ProcessEnv, dial: Dial = dialTcp, context?: string): Promise<Client> {
+  const access = findCluster(env, undefined, context);
   access.trust();
   await Promise.all([access.credentials.token(), access.credentials.certificate()]);
   return new Client(new Transport(access, dial), env.POD_NAMESPACE || access.namespace || 'default');

@@ -66,7 +66,7 @@ function read(file: string): Kubeconfig {
   throw new Error(`${file} is not a kubeconfig: ${problems.join('; ')}`);
 }
 
-export function fromKubeconfig(files: readonly string[], env: NodeJS.ProcessEnv): ClusterAccess {
+export function fromKubeconfig(files: readonly string[], env: NodeJS.ProcessEnv, chosen?: string): ClusterAccess {
   const where = `the kubeconfig ${files.join(':')}`;
   const configs = files.filter((file) => existsSync(file)).map(read);
   if (configs.length === 0) throw new Error(`${where} does not exist`);
@@ -77,7 +77,7 @@ export function fromKubeconfig(files: readonly string[], env: NodeJS.ProcessEnv)
     return entry;
   }
 
-  const current = configs.map((config) => config['current-context']).find(Boolean);
+  const current = chosen ?? configs.map((config) => config['current-context']).find(Boolean);
   if (!current) throw new Error(`${where} has no current context: choose one with kubectl config use-context`);
   const { context } = named('context', current, (config) => config.contexts);
   const { cluster } = named('cluster', context.cluster ?? '', (config) => config.clusters);
