@@ -7,9 +7,10 @@ import type { NetlinkSocket } from './socket.ts';
 
 export const [RTM_NEWROUTE, RTM_DELROUTE, RTM_GETROUTE] = [24, 25, 26];
 // prettier-ignore
-const RTA = {
+export const RTA = {
   DST: 1, SRC: 2, OIF: 4, GATEWAY: 5, PRIORITY: 6, PREFSRC: 7, METRICS: 8, MULTIPATH: 9, FLOW: 11, CACHEINFO: 12,
-  TABLE: 15, VIA: 18, PREF: 20, ENCAP_TYPE: 21, ENCAP: 22, EXPIRES: 23, NH_ID: 30,
+  TABLE: 15, VIA: 18, PREF: 20, ENCAP_TYPE: 21, ENCAP: 22, EXPIRES: 23, UID: 25, IP_PROTO: 27, SPORT: 28,
+  DPORT: 29, NH_ID: 30,
 } as const;
 const [RTMSG_SIZE, RTNEXTHOP_SIZE, RTAX_MTU, RTNH_F_ONLINK, RTM_F_CLONED, USER_HZ] = [12, 8, 2, 4, 0x200, 100];
 const RTNH_F_DEAD = 1;
@@ -49,8 +50,17 @@ function decodeMultipath(reader: Reader, attribute: number, family: number, link
   return hops;
 }
 
-/** Gives nothing for other families. The flag for a link with no carrier is dropped. */
-export function decodeRoute(reader: Reader, start: number, end: number, links: Links): Route | undefined {
+/**
+ * Gives nothing for other families. The flag for a link with no carrier is dropped. With `spellOut`, a route has the
+ * hops of its nexthop object, and is only good for showing.
+ */
+export function decodeRoute(
+  reader: Reader,
+  start: number,
+  end: number,
+  links: Links,
+  spellOut = false,
+): Route | undefined {
   const family = reader.u8(start);
   const flags = reader.u32(start + 8);
   if (family !== AF[4] && family !== AF[6]) return undefined;
@@ -77,7 +87,7 @@ export function decodeRoute(reader: Reader, start: number, end: number, links: L
         else otherMetrics = (otherMetrics ?? '') + reader.hex(inner);
       }
     } else if (attribute === RTA.NH_ID || (attribute === RTA.PREF && reader.u8(at + 4) !== 0)) {
-      usesHopObject ||= attribute === RTA.NH_ID;
+      usesHopObject ||= attribute === RTA.NH_ID && !spellOut;
       extra = (extra ?? '') + reader.hex(at);
     } else if (attribute === RTA.CACHEINFO && (reader.u32(at + 12) | 0) > 0) {
       const seconds = Math.ceil(reader.u32(at + 12) / USER_HZ);
@@ -166,10 +176,11 @@ export function writeRoute(writer: Writer, operation: RouteOperation, route: Rou
 
 export interface RouteQuery {
   readonly family: Family;
-  /** The kernel itself applies these three, so what they leave out costs next to nothing. */
+  /** The kernel itself applies these four, so what they leave out costs next to nothing. */
   readonly table?: number;
   readonly protocol?: number;
   readonly link?: number;
+  readonly type?: Route['type'];
   /** A first look, which spares the routes that it turns down from being decoded at all. */
   readonly glance?: (protocol: number, table: number, address: Ip, length: number) => boolean;
   /** What this turns down is never held in memory. */
@@ -212,7 +223,8 @@ export async function dumpRoutes(socket: NetlinkSocket, links: Links, query: Rou
           .u16(0)
           .u8(0)
           .u8(query.protocol ?? 0)
-          .u16(0)
+          .u8(0)
+          .u8(ROUTE_TYPES.indexOf(query.type ?? 'unspec'))
           .u32(0)
           .u32Attribute(RTA.TABLE, query.table)
           .u32Attribute(RTA.OIF, query.link),

@@ -4,6 +4,7 @@ import { createServer, type RequestListener, type Server, type ServerResponse } 
 import type { Socket } from 'node:net';
 import { TLSSocket, type SecureContext } from 'node:tls';
 import { messageOf } from './errors.ts';
+import { INSPECT_PATH, inspectionReply, type Inspectors } from './inspection.ts';
 import type { Registry } from './metrics.ts';
 
 export interface ListenAddress {
@@ -73,11 +74,17 @@ export async function listen(
   };
 }
 
-/** `/metrics` and `/health`, open to all: they reveal no addresses and change nothing. */
-export function serveTelemetry(address: ListenAddress, registry: Registry): Promise<() => void> {
+/** `/metrics` and `/health` are open to all: they reveal no addresses and change nothing. `inspection` is not. */
+export function serveTelemetry(
+  address: ListenAddress,
+  registry: Registry,
+  inspection?: { readonly podUid: string | undefined; readonly inspectors: Inspectors },
+): Promise<() => void> {
   return listen(address, (request, response) => {
     const path = request.method === 'GET' ? request.url?.split('?')[0] : undefined;
     if (path === '/metrics') void metricsReply(registry).then((reply) => send(response, reply));
+    else if (inspection && request.url?.startsWith(INSPECT_PATH))
+      void inspectionReply(request, inspection.podUid, inspection.inspectors).then((reply) => send(response, reply));
     else send(response, path === '/health' || path === '/healthz' ? HEALTHY : NOT_FOUND);
   });
 }

@@ -11,6 +11,8 @@ const packet = z.object({
   from: bareAddress.optional(),
   toPort: port.optional(),
   fromPort: port.optional(),
+  /** The user whose socket sends it: root, if absent. */
+  uid: z.int().min(0).max(0xffff_fffe).optional(),
 });
 
 export const MAX_PACKETS = 64;
