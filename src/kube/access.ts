@@ -15,6 +15,8 @@ export interface ClusterAccess {
   readonly credentials: Credentials;
 }
 
+export class NoCluster extends Error {}
+
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 function fromServiceAccount(host: string, port: string, folder: string): ClusterAccess {
@@ -38,5 +40,5 @@ export function findCluster(env: NodeJS.ProcessEnv, serviceAccount = SERVICE_ACC
   }
   const file = path.join(env.HOME || homedir(), '.kube/config');
   if (existsSync(file) || context !== undefined) return fromKubeconfig([file], env, context);
-  throw new Error(`found no cluster: KUBECONFIG is not set, this is not a pod, and ${file} does not exist`);
+  throw new NoCluster(`found no cluster: KUBECONFIG is not set, this is not a pod, and ${file} does not exist`);
 }
