@@ -26,12 +26,12 @@ export interface OutputFlags {
   readonly full?: boolean;
 }
 
-export function addInputFlags(command: Command): void {
+export function addInputFlags(command: Command, files: 'required' | 'optional' = 'required'): void {
   command
-    .requiredOption(
-      '-f, --filename <path>',
-      'a file, a folder or - for standard input; repeat it for more',
-      (text, earlier: string[] | undefined) => [...(earlier ?? []), notEmpty(text)],
+    .addOption(
+      new Option('-f, --filename <path>', 'a file, a folder or - for standard input; repeat it for more')
+        .argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), notEmpty(text)])
+        .makeOptionMandatory(files === 'required'),
     )
     .option('--node-name <name>', "this node's name for selectors; remembered (default: the host name)", notEmpty)
     .option('--node-label <key=value>', 'a label of this node; remembered until key- removes it', listOf(labelEdit))
