@@ -66,6 +66,8 @@ export const endpointsSchema = openObject({
     .array(
       openObject({
         addresses: z.array(z.object({ ip: ipAddress(), targetRef: targetRef.optional() })).optional(),
+        /** They are only counted, so nothing in them may spoil the object. */
+        notReadyAddresses: z.array(z.unknown()).optional().catch(undefined),
         ports: z.array(port).optional(),
       }),
     )

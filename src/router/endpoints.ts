@@ -76,12 +76,22 @@ function addressOf(ip: string, target?: { kind?: string; name?: string }, termin
   return { ip, pod: target?.kind === 'Pod' ? (target.name ?? '') : undefined, terminating };
 }
 
+type SliceEndpoint = NonNullable<EndpointSlice['endpoints']>[number];
+
+function isDraining({ conditions: { ready, serving, terminating } = {} }: SliceEndpoint): boolean {
+  return terminating === true && (serving ?? ready ?? true);
+}
+
+function isUsable(endpoint: SliceEndpoint): boolean {
+  const { ready, terminating } = endpoint.conditions ?? {};
+  return isDraining(endpoint) || (ready ?? !terminating);
+}
+
 function addressesOfSlice({ addressType, endpoints = [] }: EndpointSlice): Address[] {
   if (addressType === 'FQDN') return [];
-  const usable = endpoints.flatMap(({ addresses, targetRef, conditions: { ready, serving, terminating } = {} }) => {
-    const draining = terminating === true && (serving ?? ready ?? true);
-    return draining || (ready ?? !terminating) ? addresses.map((ip) => addressOf(ip, targetRef, draining)) : [];
-  });
+  const usable = endpoints.flatMap((each) =>
+    isUsable(each) ? each.addresses.map((ip) => addressOf(ip, each.targetRef, isDraining(each))) : [],
+  );
   // A copy has no room to grow, which for one address is most of the list's memory.
   return usable.slice();
 }
@@ -101,6 +111,13 @@ function subsetsOf(object: BackendObject): Subset[] {
         ports,
       }));
   }
+}
+
+/** How many endpoints it lists that can take no traffic. */
+export function unreadyCountOf(object: BackendObject): number {
+  if (object.kind === 'Service') return 0;
+  if (object.kind === 'EndpointSlice') return object.endpoints?.filter((each) => !isUsable(each)).length ?? 0;
+  return (object.subsets ?? []).reduce((sum, { notReadyAddresses = [] }) => sum + notReadyAddresses.length, 0);
 }
 
 export function listingOf(object: BackendObject): Listing {

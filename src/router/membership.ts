@@ -1,4 +1,5 @@
 /** Which Routes and Ingresses are this router's: those in its shard, and of its class. */
+import { quote } from '../api/fields.ts';
 import { classOf, isOurClass, type IngressClass } from '../api/ingress.ts';
 import type { Namespace } from '../api/namespace.ts';
 import { keyOf, namespaceOf, type RouterObject, type RouteSource } from './objects.ts';
@@ -6,6 +7,13 @@ import type { Shard } from './settings.ts';
 import { parseFieldSelector, parseLabelSelector, type Selector } from './shard.ts';
 
 const NAME_LABEL = 'kubernetes.io/metadata.name';
+
+const FAILURES: Readonly<Record<keyof Shard, string>> = {
+  namespace: 'it is not in the namespace',
+  labels: 'its labels do not match',
+  fields: 'its fields do not match',
+  namespaceLabels: "its namespace's labels do not match",
+};
 
 function fieldsOf(object: RouteSource): Record<string, string | undefined> {
   const names = { 'metadata.name': object.metadata.name, 'metadata.namespace': namespaceOf(object.metadata) };
@@ -29,15 +37,16 @@ function classKeyOf(object: RouteSource): string | undefined {
 }
 
 export class Membership {
-  readonly #namespace: string;
+  readonly #shard: Shard;
   readonly #labels: Selector;
   readonly #fields: Selector | undefined;
   readonly #namespaceLabels: Selector | undefined;
   /** By key, whether each Namespace and IngressClass lets its objects in. */
   readonly #open = new Map<string, boolean>();
 
-  constructor({ namespace, labels, fields, namespaceLabels }: Shard) {
-    this.#namespace = namespace;
+  constructor(shard: Shard) {
+    const { labels, fields, namespaceLabels } = shard;
+    this.#shard = shard;
     this.#labels = parseLabelSelector(labels);
     this.#fields = fields ? parseFieldSelector(fields) : undefined;
     this.#namespaceLabels = namespaceLabels ? parseLabelSelector(namespaceLabels) : undefined;
@@ -60,8 +69,7 @@ export class Membership {
 
   /** Whether the object itself has what it takes. If not, no other object can let it in. */
   selects(object: RouteSource): boolean {
-    if (this.#namespace && this.#namespace !== namespaceOf(object.metadata)) return false;
-    return this.#labels(object.metadata.labels ?? {}) && (this.#fields?.(fieldsOf(object)) ?? true);
+    return this.#failedBy(object) === undefined;
   }
 
   /** The keys of the other objects that have a say. */
@@ -80,6 +88,22 @@ export class Membership {
   owns(object: RouteSource): boolean {
     const classKey = classKeyOf(object);
     return (classKey === undefined || this.#open.get(classKey) === true) && this.inShard(object);
+  }
+
+  /** Reads on from the object's name. Undefined for one that it owns. */
+  whyNotOwned(object: RouteSource): string | undefined {
+    if (this.owns(object)) return undefined;
+    if (object.kind === 'Ingress' && this.inShard(object))
+      return `has the class ${quote(classOf(object))}, which is not this router's`;
+    const failed = this.#failedBy(object) ?? 'namespaceLabels';
+    return `is outside this shard: ${FAILURES[failed]} ${this.#shard[failed]}`;
+  }
+
+  #failedBy(object: RouteSource): keyof Shard | undefined {
+    const { namespace } = this.#shard;
+    if (namespace && namespace !== namespaceOf(object.metadata)) return 'namespace';
+    if (!this.#labels(object.metadata.labels ?? {})) return 'labels';
+    return this.#fields?.(fieldsOf(object)) === false ? 'fields' : undefined;
   }
 }
 

@@ -1,6 +1,7 @@
 /** A proxy as a router sees it. It shows itself by route, and never by pool slot. */
 import type { Logger } from '../telemetry/log.ts';
 import type { Materials, ServedRoute, Server } from './model.ts';
+import type { Instance } from './proxy/instance.ts';
 import type { ProxyMetrics } from './proxy/metrics.ts';
 import type { Settlement } from './verdict.ts';
 
@@ -44,6 +45,10 @@ export interface ProxyView {
 /** What a router drives: the built-in HAProxy, or whatever the user's template configures. */
 export interface Proxy extends ProxyView {
   readonly hasStarted: boolean;
+  /** Whether the HTTPS port is open. Absent for a template, which alone knows. */
+  readonly hasHttps?: boolean;
+  /** The process that takes new requests. Absent for a template, whose maps and backends are its own. */
+  serving?(): Promise<Instance>;
   start(): Promise<void>;
   accept(settlement: Settlement): void;
   setMaterials(materials: Materials): void;

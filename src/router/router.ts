@@ -2,9 +2,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findBinary } from '../haproxy/binary.ts';
 import { readEnvironment } from '../haproxy/environment.ts';
+import type { Inspectors } from '../telemetry/inspection.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Registry } from '../telemetry/metrics.ts';
 import { Backlog } from './backlog.ts';
+import { fingerprintOf } from './inspect/fingerprint.ts';
+import { inspectorsOf } from './inspect/topics.ts';
 import { specificAddresses } from './listen-addresses.ts';
 import { followMaterials } from './materials.ts';
 import type { Materials } from './model.ts';
@@ -25,6 +28,8 @@ export interface RouterOptions {
   /** Called in order, and only once the proxy serves what the transitions say. */
   readonly onLive?: (transitions: readonly Transition[]) => void;
   readonly reviewToken?: ReviewToken;
+  /** Whoever shows it may ask the `inspectors` on the stats port. */
+  readonly podUid?: string | undefined;
 }
 
 interface Waiter {
@@ -46,6 +51,15 @@ async function proxyMakerFor(settings: RouterSettings): Promise<MakeProxy> {
 }
 
 export class Router {
+  /** What `trace` and `status` may ask. */
+  readonly inspectors: Inspectors = inspectorsOf(() => ({
+    settings: this.#options.settings,
+    table: this.#table,
+    proxy: this.#proxy,
+    defaultCertificate: this.#materials.defaultCertificate,
+    unready: this.#whyUnready() ?? this.#proxy.fault,
+    input: this.#input && (this.#input.fingerprint ??= fingerprintOf(this.#input.objects)),
+  }));
   readonly #options: RouterOptions;
   readonly #table: RouteTable;
   readonly #proxy: Proxy;
@@ -57,12 +71,14 @@ export class Router {
   #materials: Materials;
   #phase: 'open' | 'starting' | 'serving' | 'stopping' = 'open';
   #whyNoAddress: string | undefined;
+  /** What `replaceAll` was last given. */
+  #input: { readonly objects: readonly RouterObject[]; fingerprint?: string } | undefined;
   /** When the first event came that is not yet settled. */
   #unsettledSince: number | undefined;
 
   /** Reads the router's own files, and opens the stats port. Objects may then be given, and `start` serves them. */
   static async open(options: RouterOptions): Promise<Router> {
-    const { settings, log, reviewToken } = options;
+    const { settings, log, reviewToken, podUid } = options;
     const makeProxy = await proxyMakerFor(settings);
     const closed = new AbortController();
     let onMaterials = (changed: Materials): void => void (latest = changed);
@@ -71,11 +87,10 @@ export class Router {
       const router = new Router(options, makeProxy, latest, closed);
       onMaterials = (changed): void => router.#setMaterials(changed);
       const closeStats = await serveStats({
-        ...{ settings, log, reviewToken, registry: router.#registry },
+        ...{ settings, log, reviewToken, podUid, registry: router.#registry, inspectors: router.inspectors },
         proxy: () => (router.#proxy.hasStarted ? router.#proxy : undefined),
         materials: () => router.#materials,
-        whyUnready: () =>
-          router.#whyNoAddress ?? (router.#phase === 'serving' ? undefined : 'the router is starting or stopping'),
+        whyUnready: () => router.#whyUnready(),
       });
       closed.signal.addEventListener('abort', closeStats);
       return router;
@@ -133,6 +148,12 @@ export class Router {
     this.#table.upsert(object);
   }
 
+  /** Takes out an object that is another router's, and remembers it for those who ask why it is not served. */
+  setAside(object: RouteSource): void {
+    this.#settleSoon();
+    this.#table.setAside(object);
+  }
+
   /** `key` is the object's `keyOf`. */
   remove(key: string): void {
     this.#settleSoon();
@@ -147,6 +168,7 @@ export class Router {
   async replaceAll(objects: readonly RouterObject[]): Promise<void> {
     this.#settleSoon();
     this.#table.replaceAll(objects);
+    this.#input = { objects };
     if (this.#phase === 'serving' && this.#options.settings.reloadIntervalMs === 0)
       await new Promise<void>((resolve, reject) => this.#waiters.push({ resolve, reject }));
   }
@@ -170,6 +192,10 @@ export class Router {
       await sleep(delayMs);
     }
     await this.#proxy.stop().finally(() => this.#closed.abort());
+  }
+
+  #whyUnready(): string | undefined {
+    return this.#whyNoAddress ?? (this.#phase === 'serving' ? undefined : 'the router is starting or stopping');
   }
 
   #setMaterials(materials: Materials): void {

@@ -1,6 +1,13 @@
 /** The Services that routes lead to, each with its endpoints. */
 import { isDeepStrictEqual } from 'node:util';
-import { listingOf, resolveService, type EndpointRules, type Listing, type ServiceEndpoints } from './endpoints.ts';
+import {
+  listingOf,
+  resolveService,
+  unreadyCountOf,
+  type EndpointRules,
+  type Listing,
+  type ServiceEndpoints,
+} from './endpoints.ts';
 import { Grouped } from './grouped.ts';
 import type { BackendObject } from './objects.ts';
 
@@ -10,6 +17,8 @@ export class Services {
   readonly #rules: EndpointRules;
   readonly #listings = new Map<string, Listing>();
   readonly #byService = new Grouped<Listing>();
+  /** By Service, then key. They are no part of a listing, since they change no route. */
+  readonly #unready = new Grouped<number>();
 
   constructor(rules: EndpointRules) {
     this.#rules = rules;
@@ -18,6 +27,9 @@ export class Services {
   /** Adds, replaces or removes an object, and gives `namespace/name` of each Service that this changes. */
   set(key: string, object: BackendObject | undefined): string[] {
     const [old, listing] = [this.#listings.get(key), object && listingOf(object)];
+    const unready = object ? unreadyCountOf(object) : 0;
+    if (old) this.#unready.delete(old.service, key);
+    if (listing && unready > 0) this.#unready.set(listing.service, key, unready);
     if (old && isDeepStrictEqual(old, listing)) return [];
     if (old) this.#byService.delete(old.service, key);
     if (listing) {
@@ -31,6 +43,13 @@ export class Services {
 
   keys(): Iterable<string> {
     return this.#listings.keys();
+  }
+
+  /** An Endpoints only mirrors the slices, if there are any. */
+  unreadyIn(service: string): number {
+    const counts = [...this.#unready.get(service)];
+    const ofSlices = counts.filter(([key]) => this.#listings.get(key)?.kind === 'EndpointSlice');
+    return (ofSlices.length > 0 ? ofSlices : counts).reduce((sum, [, count]) => sum + count, 0);
   }
 
   /** It resolves each Service once, and so is good until the next `set`. */

@@ -31,6 +31,8 @@ export class RouteTable {
   readonly #claims: Claims<RouteModel>;
   readonly #proxyRefusals = new ProxyRefusals();
   readonly #verdicts = new Map<string, Verdict>();
+  /** The objects that are no sources. They are kept only to say why they are not served. */
+  readonly #aside = new Map<string, RouteSource>();
   readonly #touched = new Map<string, Redo>();
   readonly #touchedServices = new Set<string>();
 
@@ -45,6 +47,31 @@ export class RouteTable {
 
   get destinationCa(): Authority | undefined {
     return this.#keyring.destinationCa;
+  }
+
+  /** By the keys of this router's objects, as of the last `settle`. */
+  get verdicts(): ReadonlyMap<string, Verdict> {
+    return this.#verdicts;
+  }
+
+  /** In the order of the routes in the object's verdict. */
+  modelsOf(key: string): readonly RouteModel[] {
+    return this.#sources.readingOf(key)?.routes ?? [];
+  }
+
+  /** The Routes and Ingresses that are not this router's. */
+  outsiders(): RouteSource[] {
+    return [...this.#aside.values(), ...this.#sources.disowned()];
+  }
+
+  /** Reads on from the name of one of the `outsiders`. */
+  whyOutside(object: RouteSource): string {
+    return this.#membership.whyNotOwned(object) ?? 'has just joined this shard, and waits for its Secrets';
+  }
+
+  /** How many of a Service's endpoints are not ready. */
+  unreadyIn(namespace: string, service: string): number {
+    return this.#services.unreadyIn(`${namespace}/${service}`);
   }
 
   /** Of a route that makes a claim, as of the last `settle`. */
@@ -80,6 +107,13 @@ export class RouteTable {
     }
   }
 
+  /** Keeps an object out, whatever its labels say, until it is given again. */
+  setAside(object: RouteSource): void {
+    const key = keyOf(object);
+    this.#dropSource(key);
+    this.#aside.set(key, object);
+  }
+
   /** `key` is the object's `keyOf`. */
   remove(key: string): void {
     if (/^(?:Route|Ingress) /.test(key)) return this.#dropSource(key);
@@ -103,7 +137,7 @@ export class RouteTable {
     }
     const ranks = risingRanks(sources.map(([key]) => this.#sources.get(key)?.age.created));
     sources.forEach(([key, object], index) => this.#setSource(key, object, { created: ranks[index] ?? 0, uid: '' }));
-    for (const store of [this.#sources, this.#services, this.#keyring, this.#membership]) {
+    for (const store of [this.#sources, this.#aside, this.#services, this.#keyring, this.#membership]) {
       for (const key of store.keys()) if (!keys.has(key)) this.remove(key);
     }
   }
@@ -163,7 +197,8 @@ export class RouteTable {
 
   #setSource(key: string, object: RouteSource, age: Age): void {
     const old = this.#sources.get(key);
-    if (!this.#membership.selects(object)) return old && this.#dropSource(key);
+    if (!this.#membership.selects(object)) return old ? this.setAside(object) : void this.#aside.set(key, object);
+    this.#aside.delete(key);
     const same = old && asksTheSame(old.object, object);
     const sameAge = old && compareAges(old.age, age) === 0;
     this.#sources.set(key, { key, object, age: sameAge ? old.age : age });
@@ -172,6 +207,7 @@ export class RouteTable {
   }
 
   #dropSource(key: string): void {
+    this.#aside.delete(key);
     this.#sources.set(key, undefined);
     this.#proxyRefusals.pardon(key);
     this.#touch([key], REDO.reading);

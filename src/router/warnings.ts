@@ -13,7 +13,7 @@ function describePorts(ports: readonly { port?: number; name?: string }[]): stri
 }
 
 /** Why the port that a route asks of the Service `name` leads nowhere. */
-function portProblem(route: RouteModel, name: string, service: ServiceEndpoints): string | undefined {
+export function portProblem(route: RouteModel, name: string, service: ServiceEndpoints): string | undefined {
   const { servicePort, targetPort } = route;
   if (servicePort !== undefined && portNameOf(service, servicePort) === undefined) {
     const asked = servicePort ? `the port ${quote(servicePort)}` : 'no port';

@@ -15,6 +15,7 @@ import type { RouterObject } from '../../router/objects.ts';
 import type { Router } from '../../router/router.ts';
 import type { RouterSettings } from '../../router/settings.ts';
 import { messageOf } from '../../telemetry/errors.ts';
+import { inspect } from '../../telemetry/inspection.ts';
 import { addDaemonFlags, daemonOptions, stopOnSignals, type DaemonFlags } from '../daemon.ts';
 import { addChangeFlags, addExamples, addHostFlags, addInputFlags, targetOptions } from '../options.ts';
 import { openHost, type ProposalFlags } from '../proposal.ts';
@@ -22,6 +23,13 @@ import { asksForRoutes, routerObjects } from '../router-objects.ts';
 import { addRouterFlags, routerSettings, type RouterFlags } from '../router-options.ts';
 
 type Flags = ProposalFlags & RouterFlags & DaemonFlags;
+
+/** The daemon's router, for those who ask on the control socket. */
+interface Routing {
+  router?: Router;
+  /** Why there is none, though there should be. */
+  absence?: string;
+}
 
 const RESYNC_MS = 60_000;
 
@@ -48,7 +56,7 @@ async function startRouter(
   { log, reporter }: Daemon,
 ): Promise<Router> {
   const { Router } = await import('../../router/router.ts');
-  const router = await Router.open({ settings, log });
+  const router = await Router.open({ settings, log, podUid: process.env.POD_UID });
   try {
     await router.replaceAll(objects);
     bindToUplink(router, settings.uplink, reporter);
@@ -60,22 +68,37 @@ async function startRouter(
   }
 }
 
-async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Manifests>, flags: Flags): Promise<void> {
+async function answer({ router, absence }: Routing, topic: string, question: unknown): Promise<object | null> {
+  if (router) return inspect(router.inspectors, topic, question);
+  if (absence) throw new Error(absence);
+  return null;
+}
+
+async function serve(
+  daemon: Daemon,
+  routing: Routing,
+  first: Manifests,
+  edits: AsyncIterable<Manifests>,
+  flags: Flags,
+): Promise<void> {
   const { log, steward, reporter, signal } = daemon;
   const settings = routerSettings(flags, path.join(flags.workingDir ?? steward.host.folder, 'router'), log);
   let lastValid = first;
-  let router: Router | undefined;
-  const rebind = (): void => router && bindToUplink(router, settings.uplink, reporter);
+  const rebind = (): void => routing.router && bindToUplink(routing.router, settings.uplink, reporter);
   reporter.onObstructed = rebind;
 
   // HAProxy starts with the first route, and then stays. Whoever asks for the stats port or a template wants it now.
   const updateRouter = async (): Promise<void> => {
     const objects = routerObjects(lastValid);
-    if (router) await router.replaceAll(objects);
-    else if (settings.stats || settings.template || asksForRoutes(objects, settings.shard)) {
-      router = await startRouter(settings, objects, daemon);
-      rebind();
-    }
+    if (routing.router) return routing.router.replaceAll(objects);
+    const isWanted = settings.stats || settings.template || asksForRoutes(objects, settings.shard);
+    routing.absence = isWanted ? (routing.absence ?? 'its router is starting') : undefined;
+    if (!isWanted) return;
+    routing.router = await startRouter(settings, objects, daemon).catch((error: unknown) => {
+      routing.absence = `its router cannot start: ${messageOf(error)}`;
+      throw error;
+    });
+    rebind();
   };
   const queue = new WorkQueue<'router'>({
     reconcile: updateRouter,
@@ -100,11 +123,17 @@ async function serve(daemon: Daemon, first: Manifests, edits: AsyncIterable<Mani
         queue.add('router');
       },
     });
-  await Promise.all([followInput(daemon, edits, submit), queue.run(signal)]).finally(() => router?.stop());
+  await Promise.all([followInput(daemon, edits, submit), queue.run(signal)]).finally(() => routing.router?.stop());
 }
 
 async function run(flags: Flags): Promise<void> {
-  const options = { ...daemonOptions(flags), ...targetOptions(flags), resyncMs: RESYNC_MS };
+  const routing: Routing = {};
+  const options = {
+    ...daemonOptions(flags),
+    ...targetOptions(flags),
+    resyncMs: RESYNC_MS,
+    answer: answer.bind(undefined, routing),
+  };
   const edits = followManifests(flags.filename, { signal: options.stop.signal, log: options.log });
   try {
     const first = await edits.next();
@@ -113,7 +142,9 @@ async function run(flags: Flags): Promise<void> {
     stopOnSignals(options.stop);
     // Serving Routes alone needs no privilege.
     const host = await openHost(first.value, flags, first.value.resources.some(isHostResource) ? 'write' : 'hold');
-    await withDaemon(host, options, (daemon) => serve(daemon, first.value, edits, flags)).finally(() => host.close());
+    await withDaemon(host, options, (daemon) => serve(daemon, routing, first.value, edits, flags)).finally(() =>
+      host.close(),
+    );
   } finally {
     await edits.return(undefined);
   }

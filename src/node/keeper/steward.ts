@@ -13,7 +13,7 @@ import { outcomeJson } from '../json.ts';
 import type { DesiredState } from '../model.ts';
 import { encodeDesired, loadDesired, saveDesired } from '../state/desired.ts';
 import { propose, type Proposal, type TargetOptions } from '../target.ts';
-import { serveControl, type RollbackAnswer } from './control.ts';
+import { serveControl, type Answerer, type RollbackAnswer } from './control.ts';
 import { Keeper, type KeeperObserver, type KeeperOptions } from './keeper.ts';
 
 export interface Observer extends KeeperObserver {
@@ -29,6 +29,8 @@ export interface Observer extends KeeperObserver {
 export interface StewardOptions extends TargetOptions, KeeperOptions {
   readonly probes: readonly Probe[];
   readonly observer: Observer;
+  /** Absent for a daemon that never runs a router. */
+  readonly answer?: Answerer;
 }
 
 export interface Submission {
@@ -81,9 +83,9 @@ export class Steward {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const control = serveControl(this.host.folder, () => this.exclusively(() => this.#rollBackOnRequest())).catch(
-      (error: unknown) =>
-        this.#options.observer.failed(new Error(`fairlead rollback cannot reach this daemon: ${messageOf(error)}`)),
+    const rollBack = (): Promise<RollbackAnswer> => this.exclusively(() => this.#rollBackOnRequest());
+    const control = serveControl(this.host.folder, rollBack, this.#options.answer).catch((error: unknown) =>
+      this.#options.observer.failed(new Error(`fairlead rollback cannot reach this daemon: ${messageOf(error)}`)),
     );
     await this.#keeper.run(signal);
     (await control)?.();

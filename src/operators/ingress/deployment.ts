@@ -27,6 +27,8 @@ interface Volume {
 }
 
 const AVOIDED_ANNOTATION = 'fairlead.io/avoided-nodes';
+/** `trace` and `status` find the pods by it. It stays out of the selector, which cannot be changed. */
+const INSPECT_LABEL = { 'fairlead.io/inspect': 'router' };
 const USER = 65_532;
 /** Kubernetes gives a process that is not root no ambient capability, so a program with a file capability does. */
 const COMMAND = ['setpriv-ports', '--inh-caps=+net_bind_service', '--ambient-caps=+net_bind_service', 'fairlead'];
@@ -51,6 +53,7 @@ function environmentOf({ shard, contents }: Plan, ipv6: boolean): object[] {
   ];
   return [
     POD_IP,
+    fromField('POD_UID', 'metadata.uid'),
     ...variablesOf(shard).map(({ name, value }) => ({ name, value: literal(value) })),
     ...pages.map(([status, file]) => ({ name: `ROUTER_ERRORFILE_${status}`, value: `${FOLDERS.errorPages}/${file}` })),
     ...(shard.uplink ? onUplink : ipv6 ? [{ name: 'ROUTER_IP_V4_V6_MODE', value: 'v4v6' }] : []),
@@ -160,7 +163,7 @@ export function desiredDeployment(plan: Plan, around: Surroundings, current?: De
     key.endsWith('/restartedAt'),
   );
   const template = {
-    metadata: { labels: podLabels(shard.name), annotations: Object.fromEntries(restarts) },
+    metadata: { labels: { ...podLabels(shard.name), ...INSPECT_LABEL }, annotations: Object.fromEntries(restarts) },
     spec: {
       serviceAccountName: ROUTER_ACCOUNT,
       priorityClassName: 'system-cluster-critical',

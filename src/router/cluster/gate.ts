@@ -7,7 +7,7 @@ import { secretsOf } from '../../api/references.ts';
 import type { Router } from '../router.ts';
 import { Secrets, type SecretName, type SecretOptions } from './secrets.ts';
 
-export type Sink = Pick<Router, 'upsert' | 'remove' | 'owns'>;
+export type Sink = Pick<Router, 'upsert' | 'remove' | 'setAside' | 'owns'>;
 
 /** An object that names Secrets. */
 interface User {
@@ -116,7 +116,7 @@ export class Gate {
     this.#waiting.delete(key);
     // Another router's is kept out, or it would be refused in the moment when it joins the shard.
     if (user.needs.length > 0) this.#router.upsert(user.source);
-    else this.#router.remove(key);
+    else this.#router.setAside(user.source);
     const follows = new Set(user.needs);
     this.#users.set(key, { ...user, follows });
     for (const secret of user.follows) if (!follows.has(secret)) this.#unfollow(key, secret);

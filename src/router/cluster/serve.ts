@@ -29,6 +29,7 @@ export async function serveCluster(options: ClusterOptions, stop: AbortSignal): 
     settings,
     log,
     reviewToken: tokenReviewer(client),
+    podUid: options.env.POD_UID,
     onLive: (transitions) => reporter?.live(transitions),
   });
   const uplink =

@@ -22,11 +22,16 @@ const RARE = [
 
 export type Field = (typeof COMMON)[number] | (typeof RARE)[number];
 
-const FIELDS: readonly Field[] = [...COMMON, ...RARE];
+export const FIELDS: readonly Field[] = [...COMMON, ...RARE];
 
 /** A sample of one field of the matched route. */
 export function field(name: Field): string {
   return `var(txn.route),field(${FIELDS.indexOf(name) + 1},|)`;
+}
+
+/** One field of a map value. Empty if it has none. */
+export function fieldIn(value: string, name: Field): string {
+  return value.split('|')[FIELDS.indexOf(name)] ?? '';
 }
 
 /** A condition: the matched route has this field. */

@@ -3,6 +3,7 @@ import { deleteServer, type Command } from '../../haproxy/commands.ts';
 import type { Certificate, RouteChanges, ServedRoute, Server } from '../model.ts';
 import { Allowlists } from './allowlists.ts';
 import type { Placement } from './fields.ts';
+import type { LiveMap } from './live-map.ts';
 import { TlsStore } from './tls-store.ts';
 import { Matching } from './matching.ts';
 import { Pools, type PoolSizes } from './pools.ts';
@@ -16,7 +17,7 @@ const COMMAND_ROOM = 512;
 const FREES_ENTRIES = 300;
 const MAX_LEAKED_ENTRIES = 2500;
 
-interface Placed extends Placement {
+export interface Placed extends Placement {
   readonly route: ServedRoute;
   readonly slot: Slot;
 }
@@ -88,6 +89,25 @@ export class Layout {
 
   slotOf(key: string): Slot | undefined {
     return this.#placed.get(key)?.slot;
+  }
+
+  placedAs(key: string): Placed | undefined {
+    return this.#placed.get(key);
+  }
+
+  /** It looks at every route, which saves an index. */
+  placedIn(backend: string): Placed | undefined {
+    for (const placed of this.#placed.values()) if (placed.target === backend) return placed;
+    return undefined;
+  }
+
+  /** The route that has this key of a map. */
+  placedAt(map: string, key: string): Placed | undefined {
+    return this.#placed.get(this.mapNamed(map)?.holderOf(key) ?? '');
+  }
+
+  mapNamed(file: string): LiveMap | undefined {
+    return [...this.#matching.maps, this.#allowlists.map].find((map) => map.file === file);
   }
 
   /** The maps, lists, certificates and CAs that the process starts with, by name. */

@@ -1,5 +1,6 @@
 /** One map of a running HAProxy. Several routes may want a key, and the highest bid has it. */
 import { addMapEntry, deleteMapEntry, replaceMap, setMapEntry, type Command } from '../../haproxy/commands.ts';
+import type { MapEntry } from '../../haproxy/lookups.ts';
 import { Grouped } from '../grouped.ts';
 
 /** To change or delete an entry, HAProxy scans the map. Past this many scans, sending all of it is quicker. */
@@ -39,6 +40,21 @@ export class LiveMap {
     if (bid) this.#bids.set(key, bidder, bid);
     else this.#bids.delete(key, bidder);
     this.#touched.add(key);
+  }
+
+  /** Whose bid has the key. */
+  holderOf(key: string): string | undefined {
+    const value = this.#entries.get(key);
+    return [...this.#bids.get(key)].find(([, bid]) => bid.value === value)?.[0];
+  }
+
+  /** What HAProxy should find: the text itself, or its longest prefix. */
+  match(text: string, by: 'whole' | 'prefix'): MapEntry | undefined {
+    for (let key = text; key !== ''; key = by === 'prefix' ? key.slice(0, -1) : '') {
+      const value = this.#entries.get(key);
+      if (value !== undefined) return { key, value };
+    }
+    return undefined;
   }
 
   /** Long keys are written first and deleted last, so that no request falls to a shorter path in between. */

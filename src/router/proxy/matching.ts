@@ -6,13 +6,13 @@ import { LiveMap, type Bid, type Edits } from './live-map.ts';
 import { MAPS, TERMINATORS } from './names.ts';
 
 /** The prefix `/a` takes `/a` itself and all below `/a/`, but not `/ab`. */
-function keysOf({ host, path, match }: ServedRoute): string[] {
+export function keysOf({ host, path, match }: Pick<ServedRoute, 'host' | 'path' | 'match'>): string[] {
   if (match === 'exact') return [`${host}${path}?`];
   return path.endsWith('/') ? [host + path] : [`${host}${path}?`, `${host}${path}/`];
 }
 
 /** `/a/` beats `/a` for the key that they share, and the exact `/a` beats the prefix. */
-function rankOf({ path, match }: ServedRoute): number {
+export function rankOf({ path, match }: Pick<ServedRoute, 'path' | 'match'>): number {
   return match === 'fallback' ? 0 : path.length + Number(match === 'exact');
 }
 

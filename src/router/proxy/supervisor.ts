@@ -86,6 +86,10 @@ export class Supervisor implements Proxy {
     return this.#current?.addresses ?? [];
   }
 
+  get hasHttps(): boolean {
+    return this.#succession.hasHttps;
+  }
+
   /** Resolves once the routes so far are served. */
   async start(): Promise<void> {
     const { site, log } = this.#options;
@@ -129,7 +133,7 @@ export class Supervisor implements Proxy {
 
   async responds(): Promise<boolean> {
     const [answer] = await Promise.allSettled([
-      this.#serving().then(({ process }) => process.inquiries.run([SHOW_INFO])),
+      this.serving().then(({ process }) => process.inquiries.run([SHOW_INFO])),
     ]);
     return answer.status === 'fulfilled';
   }
@@ -137,7 +141,7 @@ export class Supervisor implements Proxy {
   /** It waits out a handover, in which totals move from one process to the ledger. */
   async read(maxServers: number): Promise<Reading> {
     await this.#reloading;
-    return (await this.#serving()).read(maxServers);
+    return (await this.serving()).read(maxServers);
   }
 
   stop(): Promise<void> {
@@ -146,7 +150,7 @@ export class Supervisor implements Proxy {
   }
 
   /** A connection to a draining process would keep it alive. */
-  #serving(): Promise<Instance> {
+  serving(): Promise<Instance> {
     const instance = this.#stopping.signal.aborted ? undefined : this.#current;
     return instance?.process.running ? Promise.resolve(instance) : Promise.reject(new Error('HAProxy is not serving'));
   }

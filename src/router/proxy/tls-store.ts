@@ -75,6 +75,23 @@ export class TlsStore {
     return this.#deletedEntries;
   }
 
+  get hostCount(): number {
+    return this.#entries.size;
+  }
+
+  get defaultCertificate(): Certificate {
+    return this.#loadedDefault;
+  }
+
+  /** What a host's entry holds, and which route has offered that. */
+  shownFor(host: string): { file: string; certificate: Certificate; routeKey: string } | undefined {
+    const [entry, certificate] = [this.#entries.get(host), this.#shown.get(host)];
+    const [oldest] = [...this.#offers.get(host)]
+      .filter(([, offer]) => offer.certificate === certificate)
+      .sort(([, a], [, b]) => compareAges(a.age, b.age));
+    return entry && certificate && oldest && { file: entry.stored.file, certificate, routeKey: oldest[0] };
+  }
+
   setDefault(certificate: Certificate): void {
     for (const { fingerprint } of [this.#default, certificate]) {
       for (const host of this.#hostsByLeaf.get(fingerprint).keys()) this.#touchedHosts.add(host);

@@ -20,7 +20,11 @@ const NO_HOST: Refusal = {
   message: 'it has no host; give it one, or a subdomain with --router-domain, or set --hostname-template',
 };
 
-function effectiveHost(metadata: ObjectMeta, { host, subdomain }: Route['spec'], policy: AdmissionPolicy): string {
+export function effectiveHost(
+  metadata: ObjectMeta,
+  { host, subdomain }: Route['spec'],
+  policy: AdmissionPolicy,
+): string {
   const { routerDomain, hostnameTemplate, overrideHostname, overrideDomains } = policy;
   const own = host || (subdomain && routerDomain ? `${subdomain}.${routerDomain}` : '');
   const overridden = overrideHostname || overrideDomains.some((domain) => covers(domain, own));

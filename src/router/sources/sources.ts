@@ -57,6 +57,12 @@ export class Sources {
     return this.#readings.get(key);
   }
 
+  /** Those that their namespace's labels or their class keep out. */
+  disowned(): RouteSource[] {
+    const unread = [...this.#sources.values()].filter(({ key }) => !this.#readings.has(key));
+    return unread.flatMap(({ object }) => (this.#membership.owns(object) ? [] : object));
+  }
+
   allRoutes(): RouteModel[] {
     return [...this.#readings.values()].flatMap(({ routes }) => routes);
   }

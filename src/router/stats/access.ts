@@ -1,6 +1,7 @@
 /** Who may read /metrics, which names every tenant's routes and pods. */
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import type { Reply } from '../../telemetry/http.ts';
+import { digest } from '../../telemetry/inspection.ts';
 import { readSource, readText } from '../files/follow.ts';
 import type { Credential, StatsSettings } from '../settings.ts';
 
@@ -22,10 +23,6 @@ async function valueOf(credential: Credential, what: string): Promise<string> {
 /** `user:password` */
 export async function currentLogin({ user, password }: NonNullable<StatsSettings['login']>): Promise<string> {
   return `${await valueOf(user, "the stats user's name")}:${await valueOf(password, 'the stats password')}`;
-}
-
-function digest(data: Buffer | string): Buffer {
-  return createHash('sha256').update(data).digest();
 }
 
 /** Gives the refusal, if there is one. Rejects if it cannot tell. */

@@ -1,4 +1,4 @@
-/** The stats port: health and readiness for anyone, and metrics for those who may. */
+/** The stats port: health and readiness for anyone, and metrics and inspection for those who may. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -6,6 +6,7 @@ import { createSecureContext, type SecureContext } from 'node:tls';
 import { constants, createGzip } from 'node:zlib';
 import { messageOf } from '../../telemetry/errors.ts';
 import { listen, send, type Reply } from '../../telemetry/http.ts';
+import { INSPECT_PATH, inspectionReply, type Inspectors } from '../../telemetry/inspection.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import type { Registry } from '../../telemetry/metrics.ts';
 import { readPair } from '../files/certificate.ts';
@@ -29,6 +30,8 @@ export interface StatsOptions {
   /** Undefined once it is synced and has its addresses, and until it terminates. */
   readonly whyUnready: () => string | undefined;
   readonly reviewToken?: ReviewToken | undefined;
+  readonly podUid: string | undefined;
+  readonly inspectors: Inspectors;
 }
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
@@ -105,6 +108,9 @@ export async function serveStats(options: StatsOptions): Promise<() => void> {
   const handlers = handlersOf(stats, options);
   let lastFailure = '';
   const answer = (request: IncomingMessage, response: ServerResponse): void => {
+    if (request.url?.startsWith(INSPECT_PATH)) {
+      return void inspectionReply(request, options.podUid, options.inspectors).then((reply) => send(response, reply));
+    }
     const handler = handlers.get(request.url?.replace(/\/?(\?.*)?$/s, '') ?? '');
     if (!handler) return sendText(response, { status: 404, body: `there are ${[...handlers.keys()].join(', ')}\n` });
     if (request.method !== 'GET' && request.method !== 'HEAD') {
