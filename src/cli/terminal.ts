@@ -8,16 +8,47 @@ import { groupDigits } from '../node/describe.ts';
 
 export type Paint = (style: 'green' | 'yellow' | 'red' | 'dim' | 'bold', text: string) => string;
 
-export function paintFor(stream: NodeJS.WriteStream): Paint {
-  return stream.isTTY && stream.hasColors() ? (style, text) => styleText(style, text) : (_, text) => text;
+/** Control characters, line separators, and the marks that turn the direction of text. */
+const UNSAFE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+/** The sequences that `Paint` makes. */
+// eslint-disable-next-line no-control-regex -- they start with the escape character
+const PAINTED = /(\x1b\[(?:3[1-39]|[12]|22)m)/;
+const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+function hasColours(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY && stream.hasColors();
 }
 
+export function paintFor(stream: NodeJS.WriteStream): Paint {
+  return hasColours(stream) ? (style, text) => styleText(style, text) : (_, text) => text;
+}
+
+function escapeOf(character: string): string {
+  return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** One line with its control characters spelt out. With `coloured`, `Paint`'s colours stay, and end with the line. */
+export function printable(line: string, coloured = false): string {
+  if (!coloured || !line.includes('\x1b')) return line.replace(UNSAFE, escapeOf);
+  const parts = line.split(PAINTED);
+  const safe = parts.map((part, index) => (index % 2 === 1 ? part : part.replace(UNSAFE, escapeOf))).join('');
+  const leftOn = (on: readonly number[], off: number): boolean =>
+    on.some((code) => parts.lastIndexOf(`\x1b[${code}m`) > parts.lastIndexOf(`\x1b[${off}m`));
+  return leftOn([31, 32, 33], 39) || leftOn([1, 2], 22) ? `${safe}\x1b[0m` : safe;
+}
+
+/** Users' text cannot move the cursor, talk to the terminal or forge a line. */
 export function printLines(stream: NodeJS.WriteStream, lines: readonly string[]): void {
-  if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
+  const coloured = hasColours(stream);
+  if (lines.length > 0) stream.write(`${lines.map((line) => printable(line, coloured)).join('\n')}\n`);
 }
 
 export function printJson(value: object): void {
-  process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+  // JSON escapes only the first 32 control characters by itself.
+  const text = JSON.stringify(value, undefined, 2).replace(UNSAFE, (found) =>
+    found === '\n' ? found : escapeOf(found),
+  );
+  process.stdout.write(`${text}\n`);
 }
 
 export function printWarnings(warnings: readonly Diagnostic[]): void {
