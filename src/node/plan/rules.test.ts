@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { parsePrefix } from '../../api/ip.ts';
 import { describeRule } from '../describe.ts';
 import { emptyState } from '../model.ts';
+import { deleteAlsoFits } from './rule-matching.ts';
 import { planRules } from './rules.ts';
 
 const OURS = 218;
@@ -75,6 +76,23 @@ test('from any rules, each delete hits its own rule, packets go where the declar
     },
   );
   fc.assert(property, { seed: 3, numRuns: 2000 });
+});
+
+test('at no step of an adoption does a rule overtake an earlier one of its priority', () => {
+  const present = fc
+    .uniqueArray(marked(0), { selector: describeRule, minLength: 2, maxLength: 6 })
+    .map((rules) => rules.sort(byPriority))
+    // Where a delete would hit an earlier rule, that one has to go first.
+    .filter((rules) => !rules.some((rule, i) => rules.slice(0, i).some((earlier) => deleteAlsoFits(rule, earlier))));
+  const property = fc.property(present, (rules) => {
+    const desired = { ...emptyState(), rules: rules.map((rule) => ({ ...rule, protocol: OURS })) };
+    const policy = { owner: { id: OURS, ledger: new Set() }, peers: [], adopt: true, prune: true };
+    const { additions, deletions } = planRules({ rules, hasIpv6: true }, desired, policy);
+    expect(deletions).toHaveLength(rules.length);
+    for (const done of deletions.keys())
+      expect(verdicts(simulate(rules, [...additions, ...deletions.slice(0, done + 1)]))).toEqual(verdicts(rules));
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
 });
 
 test('a rule that names no family is left out of a kernel without IPv6', () => {

@@ -130,7 +130,25 @@ function inOrderOfDeletion(rules: readonly Rule[]): Rule[] {
   return rules.toSorted((a, b) => goesLast(a) - goesLast(b));
 }
 
-/** All additions come before the deletions. Those of one priority are in the kernel's order, so that each hits the rule it means. */
+/**
+ * Adopted rules' copies are behind all the originals, so deleting the first original would let the second overtake it
+ * for a moment. They go from the back, but after any earlier rule that the request would hit instead.
+ */
+function fromTheBack(going: readonly Rule[], doomed: Doomed): readonly Rule[] {
+  const byTable = groupBy(going, ({ table }) => table);
+  if (byTable.size < 2 || !going.some((rule) => doomed.get(rule)?.cause === 'adopt')) return going;
+  const ordered = new Set<Rule>();
+  const visit = (rule: Rule): void => {
+    if (ordered.has(rule)) return;
+    const alike = byTable.get(rule.table) ?? [];
+    for (const earlier of alike.slice(0, alike.indexOf(rule))) if (deleteAlsoFits(rule, earlier)) visit(earlier);
+    ordered.add(rule);
+  };
+  going.toReversed().forEach(visit);
+  return [...ordered];
+}
+
+/** All additions come before the deletions. Those of one priority are in an order in which each hits the rule it means. */
 export function planRules(
   kernel: KernelState,
   desired: DesiredState,
@@ -143,21 +161,17 @@ export function planRules(
   const conflicts = [...present.values()].flatMap((rules) => spareShadowed(rules, doomed, policy));
   for (const [key, group] of groupBy(wanted, ({ entry }) => tier(entry)))
     arrange(group, present.get(key) ?? [], doomed, orderMatters);
+  const going = [...present.values()].flatMap((rules) =>
+    fromTheBack(
+      rules.filter((rule) => doomed.has(rule)),
+      doomed,
+    ),
+  );
   return {
     additions: wanted.flatMap((each) => each.addition ?? []),
-    deletions: inOrderOfDeletion(kernel.rules).flatMap((entry): Change[] => {
-      const fate = doomed.get(entry);
-      if (!fate) return [];
-      return [
-        {
-          kind: 'rule',
-          action: 'delete',
-          entry,
-          origin: fate.origin,
-          cause: fate.cause,
-          needs: fate.successor?.addition,
-        },
-      ];
+    deletions: inOrderOfDeletion(going).map((entry): Change => {
+      const { origin, cause, successor } = doomed.get(entry) ?? {};
+      return { kind: 'rule', action: 'delete', entry, origin, cause, needs: successor?.addition };
     }),
     conflicts,
   };
