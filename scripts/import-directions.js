@@ -19,7 +19,7 @@ const MAY_IMPORT = {
   router: [...OPEN, 'haproxy', 'gotemplate', 'kube'],
   operators: [...OPEN, 'kube', 'node/resolve', 'router/settings'],
   platform: [...OPEN, 'kube', 'netlink'],
-  trace: [...OPEN, 'node', 'router', 'kube', 'netlink', 'haproxy'],
+  trace: [...OPEN, 'node', 'router', 'kube', 'netlink', 'haproxy', 'operators'],
 };
 
 export const importDirections = {

@@ -14,8 +14,8 @@ const CONTROL_PLANE_LABELS = ['node-role.kubernetes.io/control-plane', 'node-rol
 export function membersOf(
   { metadata, spec, status }: PublicObject,
   known: ReadonlyMap<string, Known>,
-  nodes: Informer<KubeObject>,
-  agents: Agents,
+  nodes: Pick<Informer<KubeObject>, 'get' | 'list'>,
+  agents: Pick<Agents, 'liveness'>,
 ): Member[] {
   const lastGood = status?.rollout?.lastGood?.nodeSelector;
   const names = new Set([...nodes.list().map((node) => node.metadata.name), ...known.keys()]);
