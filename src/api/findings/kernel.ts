@@ -27,7 +27,7 @@ const entry = z.object({ text: z.string(), owner: z.string() });
 const way = packet.extend({
   /** The rule that decided, and the route that it found. */
   rule: entry.extend({ priority: z.int() }).optional(),
-  route: entry.optional(),
+  route: entry.extend({ destination: z.string().optional() }).optional(),
   table: z.int().optional(),
   gateway: z.string().optional(),
   dev: z.string().optional(),

@@ -1,8 +1,8 @@
 /** Who made a route or a rule: the mark tells the owner, and the owner's stored state the resource. */
-import { formatIp, type Ip } from '../../api/ip.ts';
-import { PROTOCOLS, type Route, type Rule } from '../../netlink/entries.ts';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
+import { formatIp, type Ip } from '../../api/ip.ts';
+import { PROTOCOLS, type Route, type Rule } from '../../netlink/entries.ts';
 import { describeRule, nameIn } from '../describe.ts';
 import { UPLINK_PRIORITIES, type DesiredState, type KernelState } from '../model.ts';
 import { OWNER_IDS, ownsRoute } from '../ownership.ts';

@@ -9,7 +9,7 @@ import type { Links } from '../../netlink/links.ts';
 import type { Flow } from '../../netlink/route-lookup.ts';
 import { dumpRoutes } from '../../netlink/routes.ts';
 import type { NetlinkSocket } from '../../netlink/socket.ts';
-import { isFrom, REFUSALS, rulesMet, suppresses } from './rules.ts';
+import { isFrom, REFUSALS, suppresses } from './rules.ts';
 
 type Code = 'blackhole' | 'unreachable' | 'prohibit';
 
@@ -53,31 +53,29 @@ export function bestRoutes(socket: NetlinkSocket, links: Links, destinations: re
   };
 }
 
-async function refusingRoute(rule: Rule, flow: Flow, code: Code, best: BestRoute): Promise<Route | undefined> {
-  const candidate = await best(flow, rule.table, [code]);
-  if (!candidate) return undefined;
-  // Had a better route been usable, the lookup would not have failed: it can only be a throw, or suppressed.
-  const route = await best(flow, rule.table, suppresses(rule, candidate) ? undefined : [code, 'throw']);
-  if (route?.type !== code) return undefined;
-  // IPv4 never suppresses a route that refuses.
-  return familyOf(flow.to) === 6 && suppresses(rule, route) ? undefined : route;
-}
-
-/** Nothing if no rule or route refuses the packet with this error, as when no table has a route. */
+/** `met` are the rules that the packet meets. Nothing if none refuses it with this error, as when no table has a route. */
 export async function findRefusal(
-  rules: readonly Rule[],
+  met: readonly Rule[],
   flow: Flow,
   errno: number,
   best: BestRoute,
 ): Promise<Refusal | undefined> {
-  const type = ROUTE_ERRORS.get(errno);
-  for (const rule of rulesMet(rules, flow)) {
+  const code = ROUTE_ERRORS.get(errno);
+  for (const [index, rule] of met.entries()) {
     if (rule.action !== LOOKUP) {
-      const code = REFUSALS[rule.action] ?? 'blackhole';
-      return RULE_ERRORS[code] === errno ? { code, rule } : undefined;
+      const action = REFUSALS[rule.action] ?? 'blackhole';
+      return RULE_ERRORS[action] === errno ? { code: action, rule } : undefined;
     }
-    const route = type && (await refusingRoute(rule, flow, type, best));
-    if (route) return { code: type, rule, route };
+    if (!code || !(await best(flow, rule.table, [code]))) continue;
+    // Had a better route been usable, the lookup would not have failed: it can only be a throw, or suppressed.
+    const route = await best(flow, rule.table, [code, 'throw']);
+    if (route?.type !== code) continue;
+    if (!suppresses(rule, route)) return { code, rule, route };
+    // A route that refuses is never suppressed, but one that hides it may be. Only the whole table shows that, so it
+    // is read only if a later rule would explain the error too, and would not accept the hiding route.
+    const later = await findRefusal(met.slice(index + 1), flow, errno, best);
+    const isPlain = !later || (later.rule.table === rule.table && later.rule.suppressPrefixLength === undefined);
+    return isPlain || (await best(flow, rule.table))?.type === code ? { code, rule, route } : later;
   }
   return undefined;
 }

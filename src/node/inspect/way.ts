@@ -1,12 +1,12 @@
 /** One packet's way out of the node, in the words of a finding. */
 import type { Packet, Way } from '../../api/findings/kernel.ts';
-import { contains, familyOf, formatIp, parsePeerAddress, type Ip } from '../../api/ip.ts';
-import { LOOKUP, TABLES, type NextHop, type Route, type Rule } from '../../netlink/entries.ts';
+import { contains, familyOf, formatIp, formatPrefix, parsePeerAddress, type Ip } from '../../api/ip.ts';
+import { TABLES, type NextHop, type Route, type Rule } from '../../netlink/entries.ts';
 import { ERRNO, KernelError } from '../../netlink/libc.ts';
 import type { Neighbour } from '../../netlink/neighbours.ts';
 import { lookupFlow, type Flow, type Found } from '../../netlink/route-lookup.ts';
 import type { NetlinkSocket } from '../../netlink/socket.ts';
-import { describeRoute, describeSelectors, nameIn } from '../describe.ts';
+import { describeRoute, describeRule, nameIn } from '../describe.ts';
 import type { KernelState } from '../model.ts';
 import { linkState } from './addresses.ts';
 import { lookUpConnection } from './connection.ts';
@@ -40,16 +40,17 @@ export function flowOf({ to, from, toPort = 0, fromPort = 0, uid = 0 }: Packet):
 }
 
 function ruleText(rule: Rule): string {
-  const action =
-    rule.action === LOOKUP ? `lookup ${nameIn(TABLES, rule.table)}` : (REFUSALS[rule.action] ?? 'blackhole');
-  const suppress = rule.suppressPrefixLength === undefined ? '' : ` suppress_prefixlength ${rule.suppressPrefixLength}`;
-  return `${describeSelectors(rule)} ${action}${suppress}`;
+  return describeRule(rule).replace(` action ${rule.action}`, (number) => ` ${REFUSALS[rule.action] ?? number.trim()}`);
 }
 
 async function deciders(owners: Owners, rule?: Rule, route?: Route): Promise<Pick<Way, 'rule' | 'route' | 'table'>> {
   return {
     rule: rule && { priority: rule.priority, text: ruleText(rule), owner: await owners.ofRule(rule) },
-    route: route && { text: describeRoute(route), owner: await owners.ofRoute(route) },
+    route: route && {
+      text: describeRoute(route),
+      destination: formatPrefix(route),
+      owner: await owners.ofRoute(route),
+    },
     table: route?.table,
   };
 }
@@ -86,11 +87,12 @@ function noRoute(message: string): Answer {
   return { local: false, fault: { code: 'no-route', message } };
 }
 
-/** IPv4 refuses a source that is not the node's before it looks at any rule. */
-function isForeign({ socket, links, addresses }: Surroundings, flow: Flow, source: Ip): boolean {
+/** IPv4 refuses a source that its local table lacks, before it looks at any rule. */
+function isForeign({ socket, links, addresses, rules }: Surroundings, flow: Flow, source: Ip): boolean {
   if (familyOf(source) === 6 || addresses.some(({ address }) => address === source)) return false;
   const toSource = lookupFlow(socket, links, { ...flow, to: source, from: undefined });
-  return toSource instanceof KernelError || toSource.picked.type !== 'local';
+  const route = toSource instanceof KernelError ? undefined : toSource.matched;
+  return route?.type !== 'local' || unmerged(rules, route).table !== TABLES.local;
 }
 
 async function wayRefused(node: Surroundings, flow: Flow, error: KernelError): Promise<Answer> {
@@ -102,16 +104,17 @@ async function wayRefused(node: Surroundings, flow: Flow, error: KernelError): P
   if (typeof from === 'number' && contains(LOOPBACK, from) && error.errno === ERRNO.EINVAL)
     return { ...noRoute(`a packet from ${formatIp(from)} cannot leave the node`), source };
 
-  const refusal = await findRefusal(node.rules, flow, error.errno, node.bestRoute);
+  const met = rulesMet(node.rules, flow);
+  const refusal = await findRefusal(met, flow, error.errno, node.bestRoute);
   if (refusal) {
     const { code, rule, route } = refusal;
-    const culprit = route ? `the route ${describeRoute(route)}` : `rule ${rule.priority} (${ruleText(rule)})`;
+    const culprit = route ? `the route ${describeRoute(route)}` : `rule ${rule.priority}`;
     const fault = { code, message: `${culprit} ${VERBS[code]} packets to ${to}` };
     return { ...(await deciders(node.owners, rule, route)), source, local: false, fault };
   }
   if (error.errno !== ERRNO.ENETUNREACH)
     return { ...noRoute(`the kernel has no way to ${to}: ${error.message}`), source };
-  const tables = new Set(rulesMet(node.rules, flow).map(({ table }) => nameIn(TABLES, table)));
+  const tables = new Set(met.map(({ table }) => nameIn(TABLES, table)));
   return { ...noRoute(`there is no route to ${to} (tables tried: ${[...tables].join(', ') || 'none'})`), source };
 }
 
