@@ -19,7 +19,7 @@ export async function runPod(cluster: OperatorCluster, deployment: string, { hos
   const { metadata, spec } = (await cluster.get('Deployment', deployment)).spec.template;
   const KUBECONFIG = await cluster.kubeconfigFor('openshift-ingress', spec.serviceAccountName);
   const folderOf = (volume: string) => path.join(host.dir, deployment, volume);
-  const fields = { 'status.podIP': address, 'spec.nodeName': node };
+  const fields = { 'status.podIP': address, 'spec.nodeName': node, 'metadata.uid': `uid-of-${deployment}` };
 
   /** As the kubelet does now and then. */
   async function syncVolumes() {

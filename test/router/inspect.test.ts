@@ -9,7 +9,7 @@ import { replaceStored } from '../../src/haproxy/tls-commands.ts';
 import { askDaemon } from '../../src/node/keeper/control.ts';
 import { authority, certificate } from '../lab/pki.ts';
 import { ask, socketOf } from './admin-socket.ts';
-import { haproxy, route, service, tls, WILDCARD } from './manifests.ts';
+import { actions, haproxy, route, service, tls, WILDCARD } from './manifests.ts';
 import { RUN_WILDCARDS, type Site } from './served.ts';
 import { newSite, RUN } from './site.ts';
 
@@ -175,4 +175,22 @@ test('the certificate is the one that a handshake shows, and comes with no key',
     certificate: { issuer: 'Shop CA', selfSigned: false },
     differences: [expect.stringContaining('another certificate')],
   });
+});
+
+test('a route that waits for a reload is not in force, and is said to wait', async () => {
+  const site = await newSite();
+  const web = service('web', await site.pod('pod'));
+  const withHeader = (name: string) => route(name, `${name}.test`, 'web', actions([[`x-${name}`, '1']]));
+  await start(site, [web, withHeader('a')], RUN, { FAIRLEAD_RELOAD_INTERVAL: '1h' });
+  site.write([web, withHeader('a'), withHeader('b')]);
+  await site.answers('b.test', 'pod');
+  site.write([web, withHeader('a'), withHeader('b'), withHeader('c')]);
+  await expect
+    .poll(() => explain(site, 'http://c.test'))
+    .toMatchObject({
+      outcome: { is: 'no-route', status: 503 },
+      differences: [expect.stringContaining('gets 503'), 'a change to Route default/c is not in force yet'],
+    });
+  expect(await site.client.who('c.test')).toBe(503);
+  expect(await explain(site, 'http://b.test')).toMatchObject({ route: { name: 'b' }, differences: [] });
 });

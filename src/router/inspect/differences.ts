@@ -88,6 +88,8 @@ export function differencesBetween(
       `HAProxy shows another certificate than is declared: ${named(running.leaf)}, not ${named(declared.leaf)}`,
     );
   }
+  // A route counts as pending until the process that was replaced for it has been seen out.
+  if (lines.length === 0 && running.placed?.route === declared.placed?.route) return lines;
   const keys = new Set([running, declared].flatMap(({ placed }) => placed?.key ?? []));
   return [...lines, ...[...keys].filter(isPending).map((key) => `a change to ${key} is not in force yet`)];
 }
