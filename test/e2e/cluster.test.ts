@@ -6,6 +6,7 @@ import './steps/ipruler.ts';
 import './steps/upgrade.ts';
 import './steps/shards.ts';
 import './steps/uplinks.ts';
+import './steps/trace.ts';
 import './steps/uninstall.ts';
 
 beforeEach(({ onTestFailed }) => onTestFailed(async () => console.error(await describeCluster())));

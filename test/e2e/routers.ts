@@ -45,16 +45,12 @@ export function routeOf(name: string) {
   };
 }
 
-/** Deletes shards, and spares the test their pods' delay before they stop. */
-export async function removeShards(...names: string[]) {
-  await sh(`kubectl -n openshift-ingress-operator delete ingresscontrollers ${names.join(' ')} --wait=false`);
-  const selector = `-n openshift-ingress -l '${POD_LABEL} in (${names})'`;
-  const left = async () => {
-    await sh(`kubectl delete pods ${selector} --now --wait=false`);
-    return list(`pods ${selector}`);
-  };
-  await expect.poll(left).toEqual([]);
-  await sh(
-    `kubectl -n openshift-ingress-operator wait --for=delete ingresscontrollers ${names.join(' ')} --timeout 2m`,
-  );
+/** Deletes a shard. A second SIGTERM spares the test the routers' delay before they stop. */
+export async function removeShard(name: string) {
+  await sh(`kubectl delete ${controller(name)} --wait=false`);
+  const hurry = ({ metadata }) =>
+    metadata.deletionTimestamp &&
+    sh(`kubectl -n openshift-ingress exec ${metadata.name} -c router -- sh -c 'kill 1' || true`);
+  await expect.poll(async () => Promise.all((await routerPods(name)).map(hurry))).toEqual([]);
+  await sh(`kubectl wait --for=delete ${controller(name)} --timeout 2m`);
 }

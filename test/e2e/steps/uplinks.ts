@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { nodes, watchKernels } from '../nodes.ts';
-import { controller, readyRouters, removeShards, routeOf, routerCa, shard, SITE } from '../routers.ts';
+import { controller, readyRouters, removeShard, routeOf, routerCa, shard, SITE } from '../routers.ts';
 import { apply, becomes, get, save, setting, sh } from '../site.ts';
 import { HELLO, load, visit } from '../traffic.ts';
 
@@ -47,7 +47,7 @@ test('a shard on an Uplink is told that it clashes with one on every address', a
 
 test('two shards share nodes and ports by Uplinks, and a client on the second network is answered by that network', async () => {
   const all = await nodes();
-  await removeShards('default');
+  await removeShard('default');
   await apply(boundShard('office', all.length), routeOf('office'), routeOf('dmz'));
   await readyRouters('dmz', all.length);
   await readyRouters('office', all.length);
