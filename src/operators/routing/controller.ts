@@ -15,6 +15,7 @@ import { Agents } from './agents.ts';
 import { Children } from './children.ts';
 import { resolveRuleSet, resolveTable, resolveUplink } from './node-spec.ts';
 import { Reconciler, type Subject, type Surroundings } from './reconciler.ts';
+import { holdForUplinks } from './table-hold.ts';
 
 export interface RoutingSettings {
   readonly tableIds: { readonly min: number; readonly max: number };
@@ -23,6 +24,7 @@ export interface RoutingSettings {
 
 interface Loop {
   readonly objects: Informer<PublicObject>;
+  readonly children: Children;
   readonly informers: readonly Pick<Informer<PublicObject>, 'run' | 'synced'>[];
   /** Resolves once the kinds are listed, or are found not to be installed. */
   readonly known: Promise<unknown>;
@@ -70,7 +72,7 @@ function loopFor(
   const addAll = (): void =>
     [...objects.list().map(({ metadata }) => metadata.name), ...children.owners].forEach((name) => queue.add(name));
   const known = Promise.race([Promise.all([objects.synced, children.informer.synced]), refused]);
-  return { objects, informers: [objects, children.informer], known, queue, addAll };
+  return { objects, children, informers: [objects, children.informer], known, queue, addAll };
 }
 
 export async function runRoutingController(
@@ -117,7 +119,17 @@ export async function runRoutingController(
   };
   const resolveWithId: Subject['resolve'] = (table) => {
     const tableId = settledId(table) ?? allocate(table.metadata.name);
-    return { ...resolveTable(table, tableId), tableId };
+    const hold =
+      tableId === undefined
+        ? undefined
+        : holdForUplinks(table, tableId, {
+            tables: tables.children,
+            uplinks: uplinks.children,
+            uplink: (name) => uplinks.objects.get(name),
+            labels: (name) => nodes.get(name) && (nodes.get(name)?.metadata.labels ?? {}),
+            liveness: (name) => agents.liveness(name),
+          });
+    return hold ?? { ...resolveTable(table, tableId), tableId };
   };
   const tables: Loop = loopFor(around, TABLES, resolveWithId, (now, before) => {
     if (now?.status?.ipRoutingTableID !== before?.status?.ipRoutingTableID) ruleSets.addAll();

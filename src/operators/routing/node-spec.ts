@@ -9,8 +9,11 @@ export interface Resolved {
   /** Absent when there is nothing to put on a node. */
   readonly spec: NodeSpec | undefined;
   readonly problems: readonly string[];
-  /** The spec cannot be used at all, so the nodes keep what they have. */
-  readonly held?: boolean;
+  /**
+   * Why the spec cannot be used at all, so that the nodes keep what they have: it is wrong in itself, another object
+   * has its table, or that one is leaving it.
+   */
+  readonly held?: 'invalid' | 'taken' | 'waiting';
 }
 
 const NO_TABLE_ID = 'no table ID is free: set ipRoutingTableID, or widen the range';
@@ -43,7 +46,7 @@ export function resolveUplink({ spec }: PublicObject, id: number | undefined): R
   const { error } = uplinkSpec.safeParse(spec);
   const problems = error?.issues.map(({ path, message }) => `${path.join('.')} ${message}`) ?? [];
   if (id === undefined) problems.push(NO_TABLE_ID);
-  if (problems.length > 0) return { spec: undefined, problems, held: true };
+  if (problems.length > 0) return { spec: undefined, problems, held: 'invalid' };
   return {
     spec: { ipRoutingTableID: id, interface: spec.interface, vlan: spec.vlan, gateways: spec.gateways },
     problems,

@@ -60,9 +60,10 @@ export class Reconciler {
 
     const resolved = resolve(object);
     if (resolved.held && !deleting) {
-      const conditions = withCondition(object.status?.conditions, heldCondition(resolved.problems), new Date());
+      const conditions = withCondition(object.status?.conditions, heldCondition(resolved), new Date());
       await this.#writeStatus(object, { ...object.status, observedGeneration: object.metadata.generation, conditions });
-      return undefined;
+      // What frees a table is no event of this object's.
+      return resolved.held === 'invalid' ? undefined : RECHECK_MS;
     }
     const { tableId } = resolved;
     // An allocated ID is stored before any node uses it, so that the next leader cannot pick another.

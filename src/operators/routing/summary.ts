@@ -2,6 +2,7 @@
 import { listProblems } from '../../api/entries.ts';
 import { REASONS, RULE_SETS, TABLES, type KindPair, type PublicObject } from '../../kube/routing.ts';
 import type { Known } from './children.ts';
+import type { Resolved } from './node-spec.ts';
 import { boundNodes } from './uplink-status.ts';
 import { isAtTarget, isWanted, type Member, type Progress, type Rollout } from './waves.ts';
 
@@ -88,7 +89,9 @@ export function kindFields(
   };
 }
 
-export function heldCondition(problems: readonly string[]): Summary['condition'] {
+export function heldCondition({ held, problems }: Resolved): Summary['condition'] {
+  if (held === 'waiting')
+    return { type: 'Ready', status: 'False', reason: REASONS.pending, message: listProblems(problems) };
   const message = `the nodes keep what they have, since this spec cannot be used: ${listProblems(problems)}`;
   return { type: 'Ready', status: 'False', reason: REASONS.failed, message };
 }
