@@ -65,6 +65,33 @@ async function rollOutAndEdit({ put, get, status, ready, hosts, kubectl }: Clust
   await ready('pinned');
 }
 
+/** A RoutingTable asks for an uplink's table, and the older Uplink is edited onto its interface. */
+async function trespass({ put, remove, status, ready, hosts }: Cluster) {
+  const [host] = hosts;
+  await host.sh('ip link add eth2 up type veth peer name far2; ip link set far2 up');
+  const nodeSelector = { 'node-role.kubernetes.io/control-plane': '' };
+  const addresses = { 'node-1': ['100.64.0.11/24'] };
+  await put(
+    uplink('new', { nodeSelector, interface: 'eth2', gateways: ['100.64.0.1'], addresses, ipRoutingTableID: 7 }),
+  );
+  await ready('new', 'Uplink');
+  await put(routingTable('rival', [via('0.0.0.0/0')], { ipRoutingTableID: 7 }));
+  await expect
+    .poll(() => status('rival'))
+    .toMatchObject({ message: expect.stringContaining('Uplink/new has table 7 on node node-1') });
+  await put(dmz({ interface: 'eth2' }));
+  await expect
+    .poll(() => status('dmz', 'Uplink'))
+    .toMatchObject({ message: expect.stringContaining('Uplink/new is already on eth2') });
+  expect(await addressesOn(host, 'eth2')).toEqual(addresses['node-1']);
+  expect(await ruleLines(host)).toContain('32101: from 100.64.0.11 lookup 7 proto 216');
+
+  await put(dmz());
+  await remove('Uplink', 'new');
+  await ready('rival');
+  await ready('dmz', 'Uplink');
+}
+
 async function stripFinalizers(cluster: Cluster, controller: Process) {
   const { get, patch, hosts } = cluster;
   const kinds = ['RoutingTable', 'IPRuleSet']
@@ -120,6 +147,7 @@ test('an older install picks Uplinks up; one goes out in waves, and survives bad
   await kubectl('wait --for=condition=Established crd --all');
   const refusals = cluster.forbidden();
   await rollOutAndEdit(cluster);
+  await trespass(cluster);
   await stripFinalizers(cluster, controller);
   expect(cluster.forbidden()).toEqual(refusals);
   await loseTheRole(cluster, agent);

@@ -26,6 +26,7 @@ import type { Declaration } from '../resolve/declaration.ts';
 import { resolveHost } from '../resolve/host.ts';
 import { loadAccepted, saveAccepted, THIS_NODE, toResource, type Accepted, type AcceptedSpec } from './accepted.ts';
 import { hasUplinkEntries, obstaclesOf } from './attribution.ts';
+import { withChanges } from './seniority.ts';
 
 export interface Assigned {
   readonly kinds: KindPair;
@@ -72,6 +73,12 @@ function stage({ key, spec }: Wish): number {
   return spec ? position : 5 - position;
 }
 
+/** When the state folder is lost, only the status tells which of two uplinks had the interface. */
+function byTurn(a: Wish, b: Wish): number {
+  const serves = ({ assigned }: Wish): number => Number(Boolean(assigned?.object.status?.addresses?.length));
+  return stage(a) - stage(b) || serves(b) - serves(a);
+}
+
 export class Enforcer {
   readonly #daemon: Daemon;
   /** Absent until the kernel is known to match some set of specs. */
@@ -104,7 +111,7 @@ export class Enforcer {
     const vanished = [...(this.#accepted?.keys() ?? [])]
       .filter((key) => !keys.has(key) && (uplinksAreListed || !isOf(UPLINKS, key)))
       .map((key): Wish => ({ key, spec: undefined, attempt: GONE }));
-    const due = [...listed, ...vanished].filter((wish) => this.#isDue(wish)).sort((a, b) => stage(a) - stage(b));
+    const due = [...listed, ...vanished].filter((wish) => this.#isDue(wish)).sort(byTurn);
     if (this.#accepted) {
       // One at a time, so that a rollback is laid at the door of the object that caused it.
       for (const wish of due) await this.#attempt([wish], this.#accepted).then(() => this.#save());
@@ -172,11 +179,7 @@ export class Enforcer {
   }
 
   async #attempt(wishes: readonly Wish[], base: Accepted): Promise<void> {
-    const next = new Map(base);
-    for (const { key, spec } of wishes) {
-      if (spec) next.set(key, spec);
-      else next.delete(key);
-    }
+    const next = withChanges(base, wishes);
     const triedBefore = ({ key, assigned }: Wish): boolean =>
       this.#rolledBack.has(key) ||
       (assigned?.object.status?.conditions?.some(({ reason }) => reason === REASONS.rolledBack) ?? false);

@@ -58,3 +58,12 @@ test("an Uplink's rules never lead to the default route of a RoutingTable with t
     'add route 0.0.0.0/0 via 198.51.100.2 dev eth1 table 100',
   ]);
 });
+
+test('an uplink keeps its interface when an earlier one comes to it by another name', async () => {
+  const kernel = await hostWith(DMZ, [{ ...ETH1, altNames: ['enp1s0'] }]);
+  const addresses = [toPrefix('198.51.100.12/24')];
+  const edited = { ...DMZ, origin: 'Uplink/edited', interface: 'enp1s0', table: 101, addresses };
+  expect(await changesFor(kernel, { uplinks: [edited, DMZ] })).toEqual([]);
+  const { conflicts } = await inTurns(expandUplinks({ ...emptyState(), uplinks: [edited, DMZ] }, kernel, OWNER));
+  expect(conflicts).toMatchObject([{ origin: 'Uplink/edited', reason: 'Uplink/dmz is already on eth1' }]);
+});

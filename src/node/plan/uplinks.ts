@@ -112,12 +112,16 @@ function place(uplink: DesiredUplink, { dev, vlan, carrier }: Site, host: Surrou
   return parts;
 }
 
+function rulesTo(table: number, host: Surroundings, owner: Owner): Surroundings['rules'] {
+  return host.rules.filter(
+    (rule) => rule.protocol === owner.id && rule.priority === UPLINK_PRIORITIES.own && rule.table === table,
+  );
+}
+
 /** A misspelt interface must not take a working uplink away, so what it has on the host stays. */
 function leaveInPlace(uplink: DesiredUplink, host: Surroundings, owner: Owner): Parts {
   const { origin, table } = uplink;
-  const rules = host.rules.filter(
-    (rule) => rule.protocol === owner.id && rule.priority === UPLINK_PRIORITIES.own && rule.table === table,
-  );
+  const rules = rulesTo(table, host, owner);
   const hasRule = (address: Ip): boolean => rules.some(({ from }) => from?.address === address);
   const isListed = (address: Ip): boolean => uplink.addresses?.some((each) => each.address === address) ?? false;
   const held = host.addresses.filter(
@@ -138,6 +142,13 @@ function leaveInPlace(uplink: DesiredUplink, host: Surroundings, owner: Owner): 
   };
 }
 
+/** Whether the host already has a rule of this uplink's for an address of the interface. */
+function isInForceOn(dev: string, { table }: DesiredUplink, host: Surroundings, owner: Owner): boolean {
+  return rulesTo(table, host, owner).some(({ from }) =>
+    host.addresses.some((held) => held.dev === dev && held.address === from?.address),
+  );
+}
+
 export function* expandUplinks(declared: DesiredState, host: Surroundings, owner: Owner): Steps<Expansion> {
   if (declared.uplinks.length === 0) return { desired: declared, uplinks: [], conflicts: [] };
   const routes = new RouteIndex<DesiredRoute>();
@@ -150,9 +161,10 @@ export function* expandUplinks(declared: DesiredState, host: Surroundings, owner
     const site = siteOf(uplink, host.links, vlans, owner);
     if (!site) return leaveInPlace(uplink, host, owner);
     // One interface can go by several names, and a VLAN by its name or by its tag.
-    const rival = uplinks.find(({ dev }) => dev === site.dev)?.uplink.origin;
-    if (rival === undefined) return place(uplink, site, host, owner);
-    return { ...noParts(site.dev), problems: [`${rival} is already on ${site.dev}`] };
+    const claimants = declared.uplinks.filter((each) => siteOf(each, host.links, vlans, owner)?.dev === site.dev);
+    const holder = claimants.find((each) => isInForceOn(site.dev, each, host, owner)) ?? claimants[0] ?? uplink;
+    if (holder === uplink) return place(uplink, site, host, owner);
+    return { ...noParts(site.dev), problems: [`${holder.origin} is already on ${site.dev}`] };
   };
   for (const uplink of declared.uplinks) {
     const { dev, problems, warnings, answersOn, ...parts } = partsOf(uplink);
