@@ -77,6 +77,12 @@ test("global values reach every part, and a part's own come first", () => {
   ]);
 });
 
+test('a repository with a digest is used as it is, whatever the tag', () => {
+  const repository = `registry.example.com:5000/fairlead@sha256:${'0'.repeat(64)}`;
+  const { images, env } = render(WHOLE, { global: { image: { repository } }, ingress: { image: { tag: 'own' } } });
+  expect([images, env.FAIRLEAD_IMAGE]).toEqual([[repository], repository]);
+});
+
 test('a tag of many digits needs no quotes', () => {
   expect(render(INGRESS, 'image: { tag: 20260131 }').images).toEqual(['fairlead:20260131']);
 });

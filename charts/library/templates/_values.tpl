@@ -25,7 +25,9 @@ leaves unset comes from `global`.
 {{- $root := first . }}
 {{- $image := (index . 1).image }}
 {{- $published := index $root.Chart.Annotations "fairlead.io/image" }}
-{{- if or $image.repository $image.tag }}
+{{- if contains "@" ($image.repository | default "") }}
+{{- $image.repository }}
+{{- else if or $image.repository $image.tag }}
 {{- $repository := $image.repository | default (regexReplaceAll ":[^:/@]+(@.*)?$" $published "") }}
 {{- $tag := $image.tag | default $root.Chart.AppVersion }}
 {{- /* toString would write the tag 20260131 as 2.0260131e+07. */}}
