@@ -70,7 +70,7 @@ const within = await (only === 'e2e' ? setUpCluster() : usesHosts ? setUpHosts()
 if (only === 'long') {
   installGo();
   installPrometheus();
-  await installPrograms([...IMAGE, BUILDAH]);
+  await installPrograms([...IMAGE, BUILDAH, CURL]);
 }
 const network = usesHosts ? ownNetwork() : undefined;
 

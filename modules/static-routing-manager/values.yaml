@@ -35,7 +35,8 @@ agent:
   probes: [] # HOST:PORT pairs that a change must not cut off, besides the API server.
   stateDir: /var/lib/fairlead # On the host.
   healthPort: 9239 # On the host's loopback.
-  metricsPort: 9240 # On the node's address, and only with monitoring.serviceMonitors.
+  trace: true # Answer `fairlead trace`.
+  metricsPort: 9240 # On the node's address, and only for that or for monitoring.serviceMonitors.
   priorityClassName: system-node-critical
   nodeSelector: {}
   tolerations: [{ operator: Exists }]

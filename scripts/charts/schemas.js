@@ -55,7 +55,15 @@ const VALUES = {
     routingTableIDMax: tableId,
     waveTimeout: z.string().regex(/^([0-9.]+(ms|s|m|h))+$/),
     ...CONTROLLER,
-    agent: section({ probes, stateDir: hostPath, healthPort: port, metricsPort: port, ...placement, resources: map }),
+    agent: section({
+      probes,
+      stateDir: hostPath,
+      healthPort: port,
+      trace: z.boolean(),
+      metricsPort: port,
+      ...placement,
+      resources: map,
+    }),
   }),
   ingress: part('ingress', {
     domain: z.string().regex(/^([a-zA-Z0-9]([-a-zA-Z0-9.]*[a-zA-Z0-9])?)?$/),

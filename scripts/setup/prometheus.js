@@ -1,8 +1,8 @@
-// Prometheus's checker, for the charts' alerts.
+// Prometheus, for the charts' alerts.
 import { toolset } from './conda.js';
 
 export const { pathOf: prometheusProgram, install: installPrometheus } = toolset({
   name: 'prometheus',
-  packages: { promtool: 'prometheus' },
+  packages: { prometheus: 'prometheus' },
   installedBy: 'npm run test:long',
 });

@@ -36,7 +36,6 @@ export type Code =
   | 'allowlist'
   | 'no-healthy-endpoint'
   | 'wrong-return-uplink'
-  | 'strict-rp-filter'
   | 'send-failed';
 
 export interface Remark {

@@ -7,6 +7,7 @@ import { MONITORING } from '../../scripts/charts/monitoring.js';
 import { ROOT, VERSION } from '../../scripts/checkout.js';
 import { makeDebian } from '../../scripts/image/debian.js';
 import { prometheusProgram } from '../../scripts/setup/prometheus.js';
+import { bareHost } from '../lab/host.ts';
 import { need } from '../lab/process.ts';
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'fairlead-packaging-'));
@@ -25,8 +26,8 @@ test('the Containerfile builds an image that runs Fairlead and HAProxy without r
       `copy-in ${npm} /usr/local/lib`,
       'ln -s ../lib/npm/bin/npm-cli.js "$1"/usr/local/bin/npm',
       `echo registry=${registry} >"$1"/root/.npmrc`,
-      'copy-in /etc/ssl /etc',
-      'echo cafile=/etc/ssl/certs/ca-certificates.crt >>"$1"/root/.npmrc',
+      'upload /etc/ssl/certs/ca-certificates.crt /root/ca.crt',
+      'echo cafile=/root/ca.crt >>"$1"/root/.npmrc',
     ],
   });
   writeFileSync(path.join(scratch, 'containers.conf'), '[network]\nnetwork_config_dir = "/var/lib/cni"\n');
@@ -36,7 +37,7 @@ test('the Containerfile builds an image that runs Fairlead and HAProxy without r
     base=$(buildah from scratch)
     buildah add -q "$base" ${scratch}/base.tar / >&2
     buildah commit -q --rm "$base" base >&2
-    buildah build -q --build-arg BASE=localhost/base -t fairlead . >&2
+    buildah build --build-arg BASE=localhost/base -t fairlead . >&2
     buildah run "$(buildah from fairlead)" sh -c 'id -u; fairlead agent --help | wc -l; fairlead --version; haproxy -v; getcap -r /usr/local'`;
   const buildah = { STORAGE_DRIVER: 'vfs', BUILDAH_ISOLATION: 'chroot', CONTAINERS_CONF: `${scratch}/containers.conf` };
   const options = { cwd: ROOT, env: { ...process.env, ...buildah }, encoding: 'utf8' } as const;
@@ -46,11 +47,22 @@ test('the Containerfile builds an image that runs Fairlead and HAProxy without r
   expect(lines).toContain('/usr/local/bin/setpriv-ports cap_net_bind_service=p');
 });
 
-test.for(Object.keys(MONITORING))("Prometheus accepts the alerts and the dashboard's queries of %s", (chart) => {
-  const rules = MONITORING[chart].panels.map(([, , expr], index) => ({ record: `panel${index}`, expr }));
-  const panels = path.join(scratch, 'panels.yaml');
-  writeFileSync(panels, JSON.stringify({ groups: [{ name: 'panels', rules }] }));
-  const alerts = path.join(ROOT, 'modules', chart, 'monitoring/alerts.yaml');
-  const said = execFileSync(prometheusProgram('promtool'), ['check', 'rules', alerts, panels], { encoding: 'utf8' });
-  expect(said.match(/SUCCESS/g)).toHaveLength(2);
+test("Prometheus evaluates every alert, and the dashboards' queries", async () => {
+  const host = await bareHost();
+  const charts = Object.keys(MONITORING);
+  const panels = charts
+    .flatMap((chart) => MONITORING[chart].panels)
+    .map(([, , expr], n) => ({ record: `panel${n}`, expr }));
+  const files = [
+    ...charts.map((chart) => path.join(ROOT, 'modules', chart, 'monitoring/alerts.yaml')),
+    host.write('panels.yaml', { groups: [{ name: 'panels', rules: panels }] }),
+  ];
+  const config = host.write('prometheus.yaml', { global: { evaluation_interval: '1s' }, rule_files: files });
+  await host.start([prometheusProgram('prometheus'), `--config.file=${config}`]).printed('ready to receive');
+  const healths = async () => {
+    const { data } = JSON.parse(await host.sh('curl -s --noproxy "*" 127.0.0.1:9090/api/v1/rules'));
+    return data.groups.flatMap(({ rules }) => rules.map(({ health }) => health));
+  };
+  const count = panels.length + charts.flatMap((chart) => MONITORING[chart].alerts).length;
+  await expect.poll(healths).toEqual(Array(count).fill('ok'));
 });

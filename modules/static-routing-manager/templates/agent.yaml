@@ -16,6 +16,9 @@ spec:
     metadata:
       labels:
         app: {{ $name }}
+        {{- if $agent.trace }}
+        fairlead.io/inspect: agent
+        {{- end }}
         {{- include "fairlead.labels" . | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
@@ -29,7 +32,10 @@ spec:
           env:
             - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
             {{- include "fairlead.env" (dict "MODE" "kubernetes" "LOG_LEVEL" $values.logLevel "PROBES" (join "," $agent.probes) "PROBE_ADDRESS_PORT" (printf "127.0.0.1:%d" (int $agent.healthPort))) | trim | nindent 12 }}
-            {{- if $values.monitoring.serviceMonitors }}
+            {{- if $agent.trace }}
+            - { name: POD_UID, valueFrom: { fieldRef: { fieldPath: metadata.uid } } }
+            {{- end }}
+            {{- if or $agent.trace $values.monitoring.serviceMonitors }}
             - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
             - { name: METRICS_ADDRESS_PORT, value: '[$(POD_IP)]:{{ int $agent.metricsPort }}' }
           ports: [{ name: metrics, containerPort: {{ int $agent.metricsPort }} }]
