@@ -1,4 +1,7 @@
-/** The kernel's own answer to where a packet would go. Asking needs no privilege. */
+/**
+ * The kernel's own answer to where a packet would go. Asking needs no privilege. As at any lookup, a host that does not
+ * forward may solicit an IPv6 gateway that it has not heard from, once in `router_probe_interval`.
+ */
 import type { Route } from './entries.ts';
 import { KernelError } from './libc.ts';
 import type { Links } from './links.ts';

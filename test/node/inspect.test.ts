@@ -71,7 +71,7 @@ test('each rule, route and address is laid at the door of its resource, as exact
   expect(ownersOf(await inspect(shared[0]))).toEqual(['100 Fairlead (owner 218), Fairlead (owner 218)']);
 });
 
-test('faults are named with what causes them, and asking sends nothing', async () => {
+test('faults are named with what causes them, and asking provokes no ARP', async () => {
   const host = await standardHost();
   const inspect = await startInspector(host);
   await apply(host, [
