@@ -4,7 +4,7 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { InvalidInput } from '../manifests/diagnostic.ts';
 import { messageOf } from '../telemetry/errors.ts';
 import { EXIT } from './exit.ts';
-import { HELP_HINT, InvalidUsage } from './usage.ts';
+import { binaryName, HELP_HINT, InvalidUsage, programName } from './usage.ts';
 
 type Load = () => Promise<{ define: (command: Command) => void }>;
 
@@ -28,6 +28,9 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
     load: () => import('./commands/apply.ts'),
   },
   validate: { summary: 'list every error in the files', load: () => import('./commands/validate.ts') },
+  trace: { summary: "explain one request's path, there and back", load: () => import('./commands/trace.ts') },
+  status: { summary: 'show what is in force, and what is not', load: () => import('./commands/status.ts') },
+  import: { summary: "print this host's static routing as manifests", load: () => import('./commands/import.ts') },
   agent: {
     summary: "route a node from the cluster's objects or an ipruler config",
     load: () => import('./commands/agent.ts'),
@@ -42,6 +45,7 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
   rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },
   'watch-trial': { load: () => import('./commands/watch-trial.ts') },
   cleanup: { summary: 'remove all that an owner ID owns', load: () => import('./commands/cleanup.ts') },
+  completion: { summary: "print a shell's completion script", load: () => import('./commands/completion.ts') },
   crds: {
     summary: 'print or apply the CustomResourceDefinitions',
     load: () => import('./commands/crds.ts'),
@@ -60,8 +64,19 @@ Examples:
 
 Exit status: 0 done, 1 failed, 2 invalid input or usage, 3 plan --exit-code found changes.`;
 
-async function main(args: readonly string[]): Promise<void> {
-  const program = new Command('fairlead')
+/** Help and errors name commands as `fairlead plan`, which under kubectl is `kubectl fairlead plan`. */
+function underOwnName(text: string): string {
+  return text.replace(/(?<![\w/.-]|kubectl )fairlead(?= ([a-z-]+))/g, (name, command: string) =>
+    Object.hasOwn(COMMANDS, command) ? programName() : name,
+  );
+}
+
+async function programFor(args: readonly string[]): Promise<Command> {
+  const program = new Command(programName())
+    .configureOutput({
+      writeOut: (text) => process.stdout.write(underOwnName(text)),
+      writeErr: (text) => process.stderr.write(underOwnName(text)),
+    })
     .description(packageJson.description)
     .version(packageJson.version)
     .addHelpText('after', AFTERWORD)
@@ -77,7 +92,21 @@ async function main(args: readonly string[]): Promise<void> {
     for (const { envVar = '' } of command.options)
       if (process.env[envVar] === '') Reflect.deleteProperty(process.env, envVar);
   }
-  await program.parseAsync(args, { from: 'user' });
+  return program;
+}
+
+/** The last word is the one that is being typed. */
+async function printCompletions(words: readonly string[]): Promise<void> {
+  const before = words.slice(0, -1);
+  const [program, { complete }] = await Promise.all([programFor(before), import('./complete.ts')]);
+  const subcommands = [...(COMMANDS[before[0] ?? '']?.subcommands?.keys() ?? [])];
+  process.stdout.write(`${complete(program, before, words.at(-1) ?? '', subcommands).join('\n')}\n`);
+}
+
+async function main(args: readonly string[]): Promise<void> {
+  if (binaryName() === 'kubectl_complete-fairlead') await printCompletions(args);
+  else if (args[0] === '__complete') await printCompletions(args.slice(1));
+  else await (await programFor(args)).parseAsync(args, { from: 'user' });
 }
 
 // A reader that goes away, as `head` or a dropped terminal does, must not stop a change halfway.
@@ -92,7 +121,9 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.invalid;
   else {
-    process.stderr.write(error instanceof InvalidInput ? `${error.message}\n` : `fairlead: ${messageOf(error)}\n`);
+    const { printLines } = await import('./terminal.ts');
+    const message = error instanceof InvalidInput ? error.message : `fairlead: ${messageOf(error)}`;
+    printLines(process.stderr, underOwnName(message).split('\n'));
     if (error instanceof InvalidUsage) process.stderr.write(`${HELP_HINT}\n`);
     process.exitCode = error instanceof InvalidInput ? EXIT.invalid : EXIT.failed;
   }

@@ -36,6 +36,15 @@ test('the first kubeconfig to define a name wins, and its paths are relative to 
   expect(await access.credentials.token()).toBeUndefined();
 });
 
+test('a context that is asked for beats the current one, and the service account', () => {
+  const dir = folderWith({
+    '.kube/config': kubeconfig({}).replace('contexts: [', '$&{name: lab, context: {cluster: edge, namespace: lab}}, '),
+  });
+  const env = { HOME: dir, KUBERNETES_SERVICE_HOST: '192.0.2.9' };
+  expect(findCluster(env, dir, 'lab').namespace).toBe('lab');
+  expect(() => findCluster(env, dir, 'lost')).toThrow('no context named "lost"');
+});
+
 test('a pod uses its service account', async () => {
   const dir = folderWith({ token: 'one', namespace: 'edge', 'ca.crt': 'CA' });
   const access = findCluster({ KUBERNETES_SERVICE_HOST: '2001:db8::1', KUBERNETES_SERVICE_PORT: '6443' }, dir);
