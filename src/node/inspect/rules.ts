@@ -28,7 +28,7 @@ export function isFrom(prefix: Prefix | undefined, { from, to }: Flow): boolean 
   return !prefix || (source !== undefined && contains(prefix, source));
 }
 
-function selects(rule: Rule, flow: Flow): boolean {
+function selects(rule: Rule, flow: Flow & { readonly tos?: number }): boolean {
   const ranges: [Range | undefined, number][] = [
     [rule.sport, flow.sport],
     [rule.dport, flow.dport],
@@ -41,14 +41,14 @@ function selects(rule: Rule, flow: Flow): boolean {
     (rule.ipProto ?? flow.ipProto) === flow.ipProto &&
     (rule.iif ?? 'lo') === 'lo' &&
     rule.oif === undefined &&
-    !rule.tos &&
+    (!rule.tos || rule.tos === flow.tos) &&
     !(rule.mark && rule.mark.value & rule.mark.mask) &&
     !needsRarePacket(rule);
   return matches !== (rule.not ?? false);
 }
 
 /** The rules that would look the packet up or refuse it, in order, if none of their tables had a route for it. */
-export function rulesMet(all: readonly Rule[], flow: Flow): Rule[] {
+export function rulesMet(all: readonly Rule[], flow: Parameters<typeof selects>[1]): Rule[] {
   const rules = all.filter(({ family }) => family === familyOf(flow.to));
   const met = [];
   let resumeAt = 0;

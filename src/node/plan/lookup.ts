@@ -1,17 +1,7 @@
 /** The kernel's route lookup, worked out from lists, so that it can be asked of a state that does not exist yet. */
 import { contains, familyOf, networkOf, type Ip } from '../../api/ip.ts';
-import {
-  GOTO,
-  LOOKUP,
-  NOP,
-  PROTOCOLS,
-  SCOPES,
-  TABLES,
-  type Address,
-  type Range,
-  type Route,
-  type Rule,
-} from '../../netlink/entries.ts';
+import { LOOKUP, PROTOCOLS, SCOPES, TABLES, type Address, type Route, type Rule } from '../../netlink/entries.ts';
+import { rulesMet, suppresses } from '../inspect/rules.ts';
 import type { Change } from '../model.ts';
 import { describeRule } from '../describe.ts';
 import { routeKey } from '../route-index.ts';
@@ -33,25 +23,6 @@ export interface Routing {
   readonly routes: readonly Route[];
 }
 
-function within(range: Range | undefined, value: number): boolean {
-  return !range || (range.start <= value && value <= range.end);
-}
-
-function selects(rule: Rule, packet: Packet): boolean {
-  const matches =
-    (!rule.from || contains(rule.from, packet.source)) &&
-    (!rule.to || contains(rule.to, packet.destination)) &&
-    (rule.tos ?? packet.tos) === packet.tos &&
-    (!rule.mark || (rule.mark.value & rule.mark.mask) === 0) &&
-    (rule.iif ?? 'lo') === 'lo' &&
-    rule.oif === undefined &&
-    (rule.ipProto ?? packet.ipProto) === packet.ipProto &&
-    within(rule.sport, packet.sport) &&
-    within(rule.dport, packet.dport) &&
-    within(rule.uid, packet.uid);
-  return rule.family === familyOf(packet.destination) && matches !== (rule.not ?? false);
-}
-
 function bestIn(table: number, routes: readonly Route[], packet: Packet): Route | undefined {
   const fits = ({ rare }: Route): boolean =>
     (rare?.tos || packet.tos) === packet.tos && (!rare?.from || contains(rare.from, packet.source));
@@ -62,16 +33,11 @@ function bestIn(table: number, routes: readonly Route[], packet: Packet): Route 
 
 /** The route that decides the packet's fate, or nothing if a rule rejects it or no table has a route. */
 export function lookUp({ rules, routes }: Routing, packet: Packet): Route | undefined {
-  let resumeAt = 0;
-  for (const rule of rules) {
-    if (rule.priority < resumeAt || rule.action === NOP || !selects(rule, packet)) continue;
-    if (rule.action === GOTO) resumeAt = rule.goto ?? 0;
-    else if (rule.action !== LOOKUP) return undefined;
-    else {
-      const route = bestIn(rule.table, routes, packet);
-      const suppressed = route?.type === 'unicast' && route.length <= (rule.suppressPrefixLength ?? -1);
-      if (route && route.type !== 'throw' && !suppressed) return route;
-    }
+  for (const rule of rulesMet(rules, { ...packet, from: packet.source, to: packet.destination })) {
+    const route = rule.action === LOOKUP ? bestIn(rule.table, routes, packet) : undefined;
+    // A route that refuses ends the lookup with its error before the rule can suppress it.
+    const isSuppressed = (route?.type === 'unicast' || route?.type === 'local') && suppresses(rule, route);
+    if (route && route.type !== 'throw' && !isSuppressed) return route;
   }
   return undefined;
 }
