@@ -36,7 +36,7 @@ async function serveShop() {
   mkdirSync('live');
   renameSync('shop.yaml', 'live/shop.yaml');
   await show('ls live');
-  const daemon = new Daemon(['run', '-f', 'live']);
+  const daemon = new Daemon(['run', '-f', 'live', '--node-name', 'edge-1']);
   await daemon.logged(/ready: /);
   return daemon;
 }
@@ -45,9 +45,9 @@ async function loseReply() {
   heading('2. A client on the second uplink gets no answer');
   const before = await strayPackets();
   const request = await show(REQUEST);
-  const way = await show('ip route get 203.0.113.7 from 198.51.100.10 | head -n 1');
+  const trace = await show('fairlead trace http://shop.example.com/ --from 203.0.113.7 --to 198.51.100.10 -f live');
   check(
-    !request.ok && way.output.includes('dev eth0') && (await strayPackets()) > before,
+    !request.ok && !trace.ok && trace.output.includes('leaves by eth0') && (await strayPackets()) > before,
     'The request came in on eth1. The reply left by eth0, and the first provider dropped it.',
   );
 }

@@ -56,8 +56,8 @@ function decisions({ rule, route, table, local }: Way, paint: Paint): Branch[] {
   if (local) return [];
   const where = table === undefined ? '' : `table ${nameIn(TABLES, table)}: `;
   const rows = [
-    ...(rule ? [{ ...rule, text: `rule ${rule.priority}: ${rule.text}` }] : []),
-    ...(route ? [{ ...route, text: where + route.text.replace(/ table \S+/, '') }] : []),
+    ...(rule ? [{ ...rule, text: `rule ${rule.text.replace(/ \(IPv[46]\)$/, '')}` }] : []),
+    ...(route ? [{ ...route, text: where + route.text.replace(/ (table|proto) \S+/g, '') }] : []),
   ];
   const width = Math.max(...rows.map(({ text }) => text.length));
   return rows.map(({ text, owner }) => leaf(`${text.padEnd(width)}  ${paint('dim', `# ${owner}`)}`));

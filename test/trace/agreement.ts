@@ -36,7 +36,7 @@ function randomObjects({ below, pick, some }: ReturnType<typeof dice>) {
     return routingTable(`t${id}`, [{ destination: '10.244.0.0/24', dev: 'pods' }, ...routes], { ipRoutingTableID: id });
   });
   const selectors = [
-    { from: [SECOND] },
+    { from: [`${SECOND}/32`] },
     { to: ['203.0.113.128/25'] },
     { sportRange: { start: 443 }, ipProto: 6 },
     { from: ['192.0.2.0/24'], not: true },
