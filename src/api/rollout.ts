@@ -12,6 +12,14 @@ export const ANNOTATIONS = {
   allocated: 'fairlead.io/allocated',
 } as const;
 
+export function goesInWaves({
+  metadata,
+}: {
+  readonly metadata: { readonly annotations?: Readonly<Record<string, string>> | undefined };
+}): boolean {
+  return !/^(off|false|no)$/i.test(metadata.annotations?.[ANNOTATIONS.waves] ?? '');
+}
+
 export const rolloutStatus = z
   .object({
     id: z.string().describe('Changes with each edit and each retry.'),

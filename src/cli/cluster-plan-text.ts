@@ -1,9 +1,9 @@
 /** A cluster's plan: each object's waves, and then a diff for each group of nodes. */
-import { describeCounts } from '../node/describe.ts';
+import { describeCounts, plural } from '../node/describe.ts';
 import type { ClusterPlan, Group } from '../trace/plan/cluster.ts';
 import { droppedBy } from '../trace/plan/json.ts';
 import type { ObjectPlan } from '../trace/plan/objects.ts';
-import { plural, someOf } from '../trace/status/words.ts';
+import { someOf } from '../trace/words.ts';
 import { changeLines } from './plan-text.ts';
 import type { Paint } from './terminal.ts';
 

@@ -1,11 +1,11 @@
 /** Says how a change went. */
-import { describeCounts } from '../node/describe.ts';
+import { describeCounts, plural } from '../node/describe.ts';
 import type { Rollback } from '../node/guard/guard.ts';
 import type { Outcome } from '../node/host.ts';
 import { outcomeJson } from '../node/json.ts';
 import { EXIT } from './exit.ts';
 import type { OutputFlags } from './options.ts';
-import { changeLines, obstacleLines, plural } from './plan-text.ts';
+import { changeLines, obstacleLines } from './plan-text.ts';
 import { paintFor, printJson, printLines } from './terminal.ts';
 
 /** `more` is added to the JSON. */

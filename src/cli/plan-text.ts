@@ -80,7 +80,3 @@ export function obstacleLines(obstacles: readonly Obstacle[], paint: Paint, full
   const rest = obstacles.length - shown.length;
   return rest === 0 ? lines : [...lines, paint('red', `! … and ${groupDigits(rest)} more (--full lists them)`)];
 }
-
-export function plural(count: number, noun: string): string {
-  return `${groupDigits(count)} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,8 +1,8 @@
 /** A status on one screen: what is wrong, and then what there is. */
-import { groupDigits } from '../node/describe.ts';
+import { groupDigits, plural } from '../node/describe.ts';
 import { groupBy } from '../node/plan/group-by.ts';
 import type { Concern, NodeRow, RoutingRow, Severity, ShardRow, State, Status } from '../trace/status/model.ts';
-import { plural, someOf } from '../trace/status/words.ts';
+import { someOf } from '../trace/words.ts';
 import type { Paint } from './terminal.ts';
 
 const [CONCERNS_OF_A_SORT, MAX_ROWS, MAX_COLUMN] = [3, 10, 48];

@@ -2,11 +2,11 @@
 import type { Way } from '../api/findings/kernel.ts';
 import type { RequestFinding } from '../api/findings/router.ts';
 import { TABLES } from '../netlink/entries.ts';
-import { nameIn } from '../node/describe.ts';
+import { nameIn, plural } from '../node/describe.ts';
 import { nameOf, wayTo } from '../trace/judge-request.ts';
 import { isFault, joinPort, type Path, type Step } from '../trace/model.ts';
+import { someOf } from '../trace/words.ts';
 import type { Finding, Verdict } from '../trace/verdict.ts';
-import { plural } from './plan-text.ts';
 import type { Paint } from './terminal.ts';
 
 interface Branch {
@@ -26,7 +26,7 @@ const LABELS: Readonly<Record<Step, string>> = {
   back: 'way back',
   sent: 'sent',
 };
-const SHOWN = { endpoints: 8, differences: 8, nodes: 6, faults: 5 };
+const SHOWN = { endpoints: 8, differences: 8, faults: 5 };
 
 const leaf = (text: string): Branch => ({ text });
 const listed = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(', ');
@@ -189,11 +189,6 @@ function pathLines(path: Path, paint: Paint, now: number): string[] {
   return [titleOf(path), ...draw([...branches, ...(differences.length > 0 ? [differs] : [])], paint)];
 }
 
-function fewNodes(nodes: readonly string[]): string {
-  const rest = nodes.length - SHOWN.nodes;
-  return nodes.slice(0, SHOWN.nodes).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-}
-
 /** Of the paths that end alike, one is drawn. */
 export function treeLines(paths: readonly Path[], paint: Paint, now: number): string[] {
   const alike = new Map<string, Path[]>();
@@ -212,7 +207,7 @@ export function treeLines(paths: readonly Path[], paint: Paint, now: number): st
   return [...alike.values()].flatMap(([first, ...rest]) => [
     ...(first ? pathLines(first, paint, now) : []),
     ...(rest.length > 0
-      ? [paint('dim', `The same holds on ${fewNodes(rest.map(({ node }) => node))}: --node draws one.`)]
+      ? [paint('dim', `The same holds on ${someOf(rest.map(({ node }) => node))}: --node draws one.`)]
       : []),
     '',
   ]);
@@ -228,7 +223,7 @@ function sentence(text: string): string {
 export function verdictLines({ ok, summary, faults, warnings }: Verdict, nodeCount: number, paint: Paint): string[] {
   const lines = (findings: readonly Finding[], mark: string): string[] => {
     const shown = findings.slice(0, SHOWN.faults).map(({ message, nodes }) => {
-      const where = nodes.length > 0 && nodes.length < nodeCount ? paint('dim', ` (on ${fewNodes(nodes)})`) : '';
+      const where = nodes.length > 0 && nodes.length < nodeCount ? paint('dim', ` (on ${someOf(nodes)})`) : '';
       return `${mark} ${sentence(message)}${where}`;
     });
     return findings.length > shown.length

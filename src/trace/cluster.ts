@@ -14,6 +14,7 @@ import {
   type Request,
 } from './model.ts';
 import { askPod, findPods, type Pod } from './pods.ts';
+import { byName } from './words.ts';
 import { findAddress, listensOn, walkAddress, walkRequest, type Stop } from './walk.ts';
 
 type Kernel = NonNullable<Stop['kernel']>;
@@ -66,7 +67,7 @@ function narrow<T>(items: readonly T[], passes: (item: T) => boolean): readonly 
 }
 
 function byNode(paths: readonly Path[]): Path[] {
-  return paths.toSorted((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true }));
+  return paths.toSorted((a, b) => byName(a.node, b.node));
 }
 
 /** A route that is outside one shard is in none only if no other has it. */

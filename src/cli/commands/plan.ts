@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { U32_MAX } from '../../api/fields.ts';
-import { describeCounts } from '../../node/describe.ts';
+import { describeCounts, plural } from '../../node/describe.ts';
 import { planJson, skippedJson, uplinksJson } from '../../node/json.ts';
 import { describeSkipped } from '../../node/resolve/host.ts';
 import { TABLE_ID_RANGE } from '../../node/resolve/tables.ts';
@@ -17,7 +17,7 @@ import {
   addOutputFlags,
   type OutputFlags,
 } from '../options.ts';
-import { changeLines, obstacleLines, plural } from '../plan-text.ts';
+import { changeLines, obstacleLines } from '../plan-text.ts';
 import { openHost, proposeOnce, readInput, type ProposalFlags } from '../proposal.ts';
 import { paintFor, printJson, printLines } from '../terminal.ts';
 

@@ -23,6 +23,7 @@ import {
   type InputFlags,
   type OutputFlags,
 } from '../options.ts';
+import { CLUSTER_FLAGS, refuseFlags } from '../misplaced-flags.ts';
 import { openHost, readInput } from '../proposal.ts';
 import { routerObjects } from '../router-objects.ts';
 import { paintFor, printJson, printLines } from '../terminal.ts';
@@ -72,9 +73,8 @@ async function investigate(query: Query, flags: Flags, now: number): Promise<Fin
 }
 
 function queryOf(asked: Query['target'], flags: Flags, command: Command): Query {
-  const { from, filename, node, kubeconfig, context, send } = flags;
-  if (filename && (node ?? kubeconfig ?? context) !== undefined)
-    command.error('error: -f traces this host, so it takes no --node, --kubeconfig or --context');
+  const { from, filename, send } = flags;
+  if (filename) refuseFlags(command, CLUSTER_FLAGS, 'is for a cluster, and -f traces this host');
   if (send && 'address' in asked) command.error('error: --send needs a URL');
   const to = flags.to ?? ('host' in asked ? addressIn(asked.host) : undefined);
   const given = [from, to, 'address' in asked ? asked.address : undefined].filter((each) => each !== undefined);

@@ -17,7 +17,7 @@ import {
   type InputFlags,
   type OutputFlags,
 } from '../options.ts';
-import { plural } from '../plan-text.ts';
+import { plural } from '../../node/describe.ts';
 import { addAdmissionFlags, tableSettings, type AdmissionFlags } from '../router-options.ts';
 import { destinationCaIn, routerObjects } from '../router-objects.ts';
 import { printJson, printLines, printWarnings } from '../terminal.ts';

@@ -1,5 +1,5 @@
 /** Brings one public object's nodes a step closer to its spec, and writes its status. */
-import { ANNOTATIONS, type RolloutStatus } from '../../api/rollout.ts';
+import { ANNOTATIONS, goesInWaves, type RolloutStatus } from '../../api/rollout.ts';
 import type { Client } from '../../kube/client.ts';
 import { recordEvent } from '../../kube/events.ts';
 import { setFinalizer } from '../../kube/finalizers.ts';
@@ -110,7 +110,7 @@ export class Reconciler {
   }
 
   #rolloutOf(object: PublicObject, spec: NodeSpec | undefined): Rollout {
-    const { name, uid, generation, annotations = {} } = object.metadata;
+    const { name, uid, generation } = object.metadata;
     const status = object.status?.rollout;
     const revision = spec && revisionOf(spec);
     const id = shortHash([uid, generation, revision, retryOf(object)].join(' '));
@@ -120,7 +120,7 @@ export class Reconciler {
     return {
       id,
       revision,
-      inWaves: !/^(off|false|no)$/i.test(annotations[ANNOTATIONS.waves] ?? ''),
+      inWaves: goesInWaves(object),
       recorded,
       lastGoodId: status?.lastGood?.id,
       overdue: isCurrent && this.#around.clock.now() - wave.since >= this.#around.waveTimeoutMs,

@@ -9,7 +9,7 @@ import { isHostResource } from '../../node/resolve/declaration.ts';
 import { revisionOf } from '../../operators/routing/node-spec.ts';
 import { ifForbidden, itemsOf } from '../status/reading.ts';
 import { holdersOf, type RoutingView } from '../status/routing-view.ts';
-import { byName } from '../status/words.ts';
+import { byName } from '../words.ts';
 import type { ClusterResource } from './applied.ts';
 import { nodeChanges, type Conflict, type Holding, type NodeChanges } from './node-changes.ts';
 import { planObjects, type IdRange, type ObjectPlan } from './objects.ts';

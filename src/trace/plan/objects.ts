@@ -1,13 +1,13 @@
 /** What the controller does with each object once the manifests are applied: its table, and its way to the nodes. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Problem } from '../../api/problem.ts';
-import { ANNOTATIONS } from '../../api/rollout.ts';
+import { ANNOTATIONS, goesInWaves } from '../../api/rollout.ts';
 import { isTerminating, TABLES, UPLINKS, type KindPair, type NodeSpec, type PublicObject } from '../../kube/routing.ts';
 import { allocateWithUplinks, uplinkKey } from '../../node/resolve/tables.ts';
 import { revisionOf } from '../../operators/routing/node-spec.ts';
 import { itemsOf } from '../status/reading.ts';
 import { controllerOf, resolveObject, type RoutingView } from '../status/routing-view.ts';
-import { byName, someOf } from '../status/words.ts';
+import { byName, someOf } from '../words.ts';
 import { afterApply, type ClusterResource } from './applied.ts';
 import { foreseeRollout, type Course } from './waves.ts';
 
@@ -44,10 +44,6 @@ function allocate(world: World, remembered: Ids, range: IdRange): Ids {
 function idOf({ kinds, object: { metadata } }: Stored, ids: Ids): number | undefined {
   if (kinds === UPLINKS) return ids.get(uplinkKey(metadata.name));
   return kinds === TABLES ? ids.get(metadata.name) : undefined;
-}
-
-function goesInWaves({ metadata }: PublicObject): boolean {
-  return !/^(off|false|no)$/i.test(metadata.annotations?.[ANNOTATIONS.waves] ?? '');
 }
 
 function isEdited(live: PublicObject, object: PublicObject): boolean {

@@ -6,7 +6,7 @@ import type { Concern, Parts } from './model.ts';
 import { ifForbidden, itemsOf, type Listing } from './reading.ts';
 import { rolloutOf, type Rollout } from './rollout.ts';
 import { controllerOf, holdersOf, objectsOf, resolveObject, type RoutingView } from './routing-view.ts';
-import { byName } from './words.ts';
+import { byName } from '../words.ts';
 
 /** It is a problem only once something waits for it. */
 export function leaderless(name: string, leases: Listing<Lease>, now: number, isAwaited: boolean): Concern[] {

@@ -9,7 +9,7 @@ import { stateAmong, type Concern, type Parts, type ShardRow } from './model.ts'
 import { ifForbidden, itemsOf } from './reading.ts';
 import { refusal, routerConcerns, routerFigures } from './router.ts';
 import type { Routers, RouteStatus, ShardView } from './shard-view.ts';
-import { byName } from './words.ts';
+import { byName } from '../words.ts';
 
 /** A router takes a moment to answer a new Route. */
 const NEW_ROUTE_MS = 10_000;

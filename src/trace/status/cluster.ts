@@ -11,7 +11,7 @@ import { statusOf, type Look, type Status } from './model.ts';
 import { openOnce, openWatched, type Open } from './reading.ts';
 import { openRouting, type RoutingView } from './routing-view.ts';
 import { askRouters, openShards, type Routers, type ShardView } from './shard-view.ts';
-import { plural } from './words.ts';
+import { plural } from '../../node/describe.ts';
 
 const REDRAW_MS = 100;
 /** Neither a Lease's running out nor a router's summary is an event. */

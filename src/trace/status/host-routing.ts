@@ -1,12 +1,11 @@
 /** The status of one host's kernel routing: the files against the kernel, and what the guard is doing. */
 import { formatIp } from '../../api/ip.ts';
-import { describeCounts, describeEntry } from '../../node/describe.ts';
+import { describeCounts, describeEntry, plural } from '../../node/describe.ts';
 import type { Change } from '../../node/model.ts';
 import { groupBy } from '../../node/plan/group-by.ts';
 import { describeSkipped } from '../../node/resolve/host.ts';
 import type { Proposal } from '../../node/target.ts';
 import { stateAmong, type Concern, type Parts, type RoutingRow } from './model.ts';
-import { plural } from './words.ts';
 
 export interface HostFacts {
   readonly proposal: Proposal;

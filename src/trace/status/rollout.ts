@@ -6,7 +6,8 @@ import type { Known } from '../../operators/routing/children.ts';
 import { revisionOf, type Resolved } from '../../operators/routing/node-spec.ts';
 import { isAtTarget, isWanted, type Member } from '../../operators/routing/waves.ts';
 import { stateAmong, type Concern, type NodeRow, type RoutingRow } from './model.ts';
-import { byName, plural } from './words.ts';
+import { plural } from '../../node/describe.ts';
+import { byName } from '../words.ts';
 
 export interface Subject {
   readonly kinds: KindPair;

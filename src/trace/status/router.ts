@@ -1,7 +1,8 @@
 /** What a router's own summary says: on a host, and of each shard in a cluster. */
 import type { RouterSummary } from '../../api/findings/router.ts';
 import type { Concern, ShardRow } from './model.ts';
-import { plural, someOf } from './words.ts';
+import { plural } from '../../node/describe.ts';
+import { someOf } from '../words.ts';
 
 const DAY_MS = 86_400_000;
 /** As in the charts' alerts. */

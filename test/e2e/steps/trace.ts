@@ -76,6 +76,7 @@ test('a cluster trace follows a request through its shard and uplink on each nod
 test('trace and status both name a Route that is in no shard', async () => {
   await sh('kubectl delete route hello own internal');
   await expect.poll(() => fairlead('status')).toMatchObject({ status: 0 });
+  expect(JSON.parse((await fairlead('status -o json')).output).unread).toEqual([]);
   await apply(routeOf('lost'));
   await expect
     .poll(async () => (await trace('shop.lost.example.net')).verdict.faults[0])

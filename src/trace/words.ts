@@ -1,10 +1,6 @@
-import { groupDigits } from '../../node/describe.ts';
+import { groupDigits } from '../node/describe.ts';
 
 const NAMES_SHOWN = 3;
-
-export function plural(count: number, noun: string): string {
-  return `${groupDigits(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 /** With node-2 before node-10. */
 export function byName(a: string, b: string): number {
