@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { admitAll, type Cluster } from './admission.ts';
 import { desiredDeployment } from './deployment.ts';
 import { POD_LABEL } from './names.ts';
-import { readShard, type Shard } from './shard.ts';
+import { readShard, strategyOf, type Shard } from './shard.ts';
 
 const WORKER = 'node-role.kubernetes.io/worker';
 const ZONES = ['a', 'b', 'c'];
@@ -184,4 +184,30 @@ test.for([
     problems: [{ reason: 'Invalid', message: expect.stringContaining(message) }],
   });
   expect(good.problems).toEqual([]);
+});
+
+const INTERNAL = {
+  type: 'LoadBalancerService',
+  loadBalancer: { scope: 'Internal', allowedSourceRanges: ['192.0.2.0/24'] },
+};
+
+test.for([
+  [INTERNAL, { type: 'NodePortService' }, ['FieldIsFixed']],
+  [INTERNAL, undefined, []],
+  [
+    { type: 'HostNetwork', hostNetwork: { httpPort: 8080, httpsPort: 8443, protocol: 'PROXY' } },
+    { type: 'Private' },
+    ['FieldIsFixed'],
+  ],
+] as const)('the strategy %j stays whole when the spec changes to %j', ([before, after, reasons]) => {
+  const accepted = inForce(controller('one', { endpointPublishingStrategy: before }));
+  const fixed = strategyOf(accepted('one')!);
+  const edited = {
+    ...controller('one', after && { endpointPublishingStrategy: after }),
+    status: { endpointPublishingStrategy: fixed },
+  };
+  for (const { one } of [admit([edited], { accepted }), admit([edited])]) {
+    expect(strategyOf(one.plan!.shard)).toEqual(fixed);
+    expect(one.problems.map(({ reason }) => reason)).toEqual(reasons);
+  }
 });

@@ -156,7 +156,7 @@ class Admission {
     const replicas = replicasOf(controller, cluster.nodes.length);
     const inForce = this.#inForce.get(name);
     const standing = inForce ? this.#clashes(inForce) : [];
-    const { shard, problems, ignored } = readShard(controller, cluster.defaultDomain);
+    const { shard, problems, ignored } = readShard(controller, cluster.defaultDomain, inForce?.shard);
     const warnings = [...ignored, ...firstOfEach(standing).map((message) => ({ reason: 'PortClash', message }))];
     if (!shard || problems.length > 0) return { plan: inForce, replicas, problems: [...problems, ...warnings] };
 

@@ -88,10 +88,22 @@ function ignoredEdit(field: string, wanted: string | undefined, fixed: string): 
   return [{ reason: 'FieldIsFixed', message }];
 }
 
-export function readShard({ metadata, spec: written, status }: IngressController, defaultDomain: string): Reading {
+/** Settings that were written for another type say nothing of the fixed one, whose defaults may open it to everyone. */
+function withFixedStrategy(spec: Shard['spec'], fixed: PublishingStrategy | undefined, inForce?: Shard): Shard['spec'] {
+  if (!fixed || fixed.type === (spec.endpointPublishingStrategy?.type ?? 'HostNetwork')) return spec;
+  const endpointPublishingStrategy = inForce?.type === fixed.type ? inForce.spec.endpointPublishingStrategy : fixed;
+  // Parsing orders the keys, as `sameShard` needs.
+  return storedShard.shape.spec.parse({ ...spec, endpointPublishingStrategy });
+}
+
+export function readShard(
+  { metadata, spec: written, status }: IngressController,
+  defaultDomain: string,
+  inForce?: Shard,
+): Reading {
   const parsed = z.object({ spec: storedShard.shape.spec }).safeParse({ spec: written ?? {} });
   if (!parsed.success) return { problems: [invalid(describeIssues(parsed.error))], ignored: [] };
-  const { spec } = parsed.data;
+  const spec = withFixedStrategy(parsed.data.spec, status?.endpointPublishingStrategy, inForce);
   const annotation = (key: string): string | undefined => metadata.annotations?.[key]?.trim() || undefined;
   const http2 = boolean().safeParse(annotation(HTTP2_ANNOTATION) ?? false);
   const type = status?.endpointPublishingStrategy?.type ?? spec.endpointPublishingStrategy?.type ?? 'HostNetwork';
@@ -117,7 +129,7 @@ export function readShard({ metadata, spec: written, status }: IngressController
     problems: [...problemsOf(shard), ...badHttp2].map(invalid),
     ignored: [
       ...ignoredEdit('domain', normalDomain(spec.domain), shard.domain),
-      ...ignoredEdit('endpointPublishingStrategy.type', spec.endpointPublishingStrategy?.type, type),
+      ...ignoredEdit('endpointPublishingStrategy.type', parsed.data.spec.endpointPublishingStrategy?.type, type),
     ],
   };
 }
