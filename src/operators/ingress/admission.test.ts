@@ -211,3 +211,20 @@ test.for([
     expect(one.problems.map(({ reason }) => reason)).toEqual(reasons);
   }
 });
+
+test.for([
+  { replicas: 3, nodes: 2, expected: 2 },
+  { replicas: 2, nodes: 1, expected: 2 },
+  { replicas: 10, nodes: 8, expected: 4 },
+  { replicas: 2, nodes: 2, expected: '25%' },
+  { replicas: 2, nodes: 0, expected: '25%' },
+  { replicas: 2, nodes: 2, cordoned: 1, expected: '25%' },
+  { replicas: 2, nodes: 2, avoid: ['n0'], expected: 2 },
+  { replicas: 2, nodes: 1, servesOn: ['left'], expected: '25%' },
+])('only pods that can never have a node widen a rollout: %j', (each) => {
+  const { replicas, cordoned = 0, avoid = [], servesOn } = each;
+  const nodes = Array.from({ length: each.nodes }, (_, i) => node(`n${i}`, {}, { unschedulable: i < cordoned }));
+  const plan = { ...admit([controller('one')], { nodes }).one.plan!, avoid };
+  const { body } = desiredDeployment(plan, { image: 'fairlead:1', resources: {}, replicas, ipv6: false, servesOn });
+  expect(body).toMatchObject({ spec: { strategy: { rollingUpdate: { maxUnavailable: each.expected } } } });
+});

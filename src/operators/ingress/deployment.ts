@@ -18,6 +18,8 @@ export interface Workload {
 export interface Surroundings extends Workload {
   readonly replicas: number;
   readonly ipv6: boolean;
+  /** The nodes on which it has a ready pod. */
+  readonly servesOn?: readonly string[];
 }
 
 interface Volume {
@@ -154,6 +156,21 @@ export function unavailablePercent(onHost: boolean, replicas: number): number {
   return onHost || replicas >= 4 ? 25 : 50;
 }
 
+/**
+ * Kubernetes counts a pod that has no node as unavailable, and would never stop one that serves. Nodes that the shard
+ * is leaving count while it serves there, so that a move to fewer nodes does not stop all its pods at once.
+ */
+function maxUnavailableOf(
+  { shard, placement, avoid }: Plan,
+  { replicas, servesOn = [] }: Surroundings,
+): number | string {
+  const onHost = shard.type === 'HostNetwork';
+  const usable = [...placement.reach].filter((node) => !avoid.includes(node));
+  const nodes = new Set([...usable, ...servesOn]).size;
+  if (!onHost || usable.length === 0 || nodes >= replicas) return `${unavailablePercent(onHost, replicas)}%`;
+  return replicas - nodes + Math.max(1, Math.floor(nodes / 4));
+}
+
 export function desiredDeployment(plan: Plan, around: Surroundings, current?: Deployment): Desired {
   const { shard, placement } = plan;
   const { replicas } = around;
@@ -185,7 +202,7 @@ export function desiredDeployment(plan: Plan, around: Surroundings, current?: De
       volumes: volumes.map(({ name, source }) => ({ name, ...source })),
     },
   };
-  const rollingUpdate = { maxSurge: onHost ? 0 : '25%', maxUnavailable: `${unavailablePercent(onHost, replicas)}%` };
+  const rollingUpdate = { maxSurge: onHost ? 0 : '25%', maxUnavailable: maxUnavailableOf(plan, around) };
   return {
     name: namesOf(shard.name).deployment,
     annotations: { [ACCEPTED_ANNOTATION]: JSON.stringify(shard), [AVOIDED_ANNOTATION]: plan.avoid.join() || undefined },

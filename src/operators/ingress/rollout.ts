@@ -8,7 +8,7 @@ import { ensureAuthority } from './authority.ts';
 import { certificatesOf, serverSecret, statsSecret } from './certificates.ts';
 import { desiredBudgets, desiredClass, desiredMonitor, desiredServices } from './companions.ts';
 import { desiredDeployment, type Workload } from './deployment.ts';
-import { DEPLOYMENTS } from './kinds.ts';
+import { DEPLOYMENTS, isReady } from './kinds.ts';
 import { MANAGER, namesOf } from './names.ts';
 import type { Desired, Owned } from './owned.ts';
 import { hasIpv6 } from './placement.ts';
@@ -52,7 +52,11 @@ export class Rollout {
 
     const mountable = await this.#mounts(plan);
     if (mountable && workload.image && plan.obstacles.length === 0) {
-      await this.#ensure(world.deployments, desiredDeployment(plan, { ...workload, replicas, ipv6 }, current));
+      const servesOn = podsOf(this.#name, world.livePods.filter(isReady)).flatMap(({ spec }) => spec.nodeName ?? []);
+      await this.#ensure(
+        world.deployments,
+        desiredDeployment(plan, { ...workload, replicas, ipv6, servesOn }, current),
+      );
     } else if (current && current.spec.replicas !== replicas) {
       const scaled = await this.#attempt(`scale the ${world.deployments.watch.describe(name)}`, () =>
         client.patch(DEPLOYMENTS, current.metadata, { spec: { replicas } }, { fieldManager: MANAGER }, this.#signal),
