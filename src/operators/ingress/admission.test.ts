@@ -228,3 +228,16 @@ test.for([
   const { body } = desiredDeployment(plan, { image: 'fairlead:1', resources: {}, replicas, ipv6: false, servesOn });
   expect(body).toMatchObject({ spec: { strategy: { rollingUpdate: { maxUnavailable: each.expected } } } });
 });
+
+test.for([
+  ['10.0.0.300', false],
+  ['syslog.example.com', false],
+  ['192.0.2.5:514', false],
+  ['', false],
+  ['192.0.2.5', true],
+  ['2001:DB8::5', true],
+] as const)('the syslog address %j is admitted: %s', ([address, admitted]) => {
+  const logging = { access: { destination: { type: 'Syslog', syslog: { address, port: 514 } } } };
+  const refusal = { reason: 'Invalid', message: expect.stringContaining('syslog.address must be an IP address') };
+  expect(admit([controller('one', { logging })]).one.problems).toEqual(admitted ? [] : [refusal]);
+});

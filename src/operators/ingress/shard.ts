@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { boolean, quote } from '../../api/fields.ts';
 import { ingressControllerSpec } from '../../api/ingress-controller.ts';
 import { publishingStrategy, type PublishingStrategy } from '../../api/ingress-publishing.ts';
-import { parsePrefix } from '../../api/ip.ts';
+import { parseIp, parsePrefix } from '../../api/ip.ts';
 import { describeIssues } from '../../api/lenient.ts';
 import type { KubeObject } from '../../kube/kind.ts';
 import type { IngressController } from './kinds.ts';
@@ -71,7 +71,13 @@ function problemsOf({ domain, type, ports, uplink, spec }: Shard): string[] {
   const ranges = spec.endpointPublishingStrategy?.loadBalancer?.allowedSourceRanges ?? [];
   const badRange = ranges.find((range) => !range.includes('/') || !parsePrefix(range));
   const statsIsKnown = !uplink || !!spec.endpointPublishingStrategy?.hostNetwork?.statsPort;
+  const destination = spec.logging?.access?.destination;
+  // HAProxy does not start with a name that it cannot resolve, and takes a mistyped address for a name.
+  const syslog = destination?.type === 'Syslog' ? (destination.syslog?.address ?? '') : undefined;
   return [
+    syslog !== undefined &&
+      parseIp(syslog) === undefined &&
+      `spec.logging.access.destination.syslog.address must be an IP address such as 192.0.2.5, not ${quote(syslog)}`,
     !domain && 'spec.domain is empty, and the operator has no INGRESS_DOMAIN: set one of them',
     domain && !isDomain(domain) && `spec.domain must be a DNS name such as apps.example.com, not ${quote(domain)}`,
     uplink && type !== 'HostNetwork' && `the annotation ${UPLINK_ANNOTATION} needs HostNetwork, not ${type}`,
