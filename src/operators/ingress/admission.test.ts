@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { admitAll, type Cluster } from './admission.ts';
 import { desiredDeployment } from './deployment.ts';
 import { POD_LABEL } from './names.ts';
-import { readShard, strategyOf, type Shard } from './shard.ts';
+import { acceptedIn, readShard, strategyOf, type Shard } from './shard.ts';
 
 const WORKER = 'node-role.kubernetes.io/worker';
 const ZONES = ['a', 'b', 'c'];
@@ -240,4 +240,22 @@ test.for([
   const logging = { access: { destination: { type: 'Syslog', syslog: { address, port: 514 } } } };
   const refusal = { reason: 'Invalid', message: expect.stringContaining('syslog.address must be an IP address') };
   expect(admit([controller('one', { logging })]).one.problems).toEqual(admitted ? [] : [refusal]);
+});
+
+test('the default selector is kept while the shard has pods and it selects a node', () => {
+  const labelled = (...values) =>
+    ZONES.map((name, i) => node(name, values[i] === undefined ? {} : { [WORKER]: values[i] }));
+  const after = (before, nodes, pods = [pod('one', 'a')]) => {
+    const stored = JSON.stringify(admit([controller('one')], { nodes: before }).one.plan!.shard);
+    const annotations = { 'fairlead.io/accepted': stored, 'fairlead.io/ingress-controller': 'one' };
+    const accepted = (name: string) => acceptedIn({ metadata: meta(name, { annotations }) }, name);
+    expect(JSON.stringify(accepted('one'))).toBe(stored);
+    const { shard, placement } = admit([controller('one')], { nodes, pods, accepted }).one.plan!;
+    return [placement.eligible.join(''), JSON.stringify(shard) === stored ? 'kept' : 'chosen'];
+  };
+  expect(after(labelled(), labelled(''))).toEqual(['abc', 'kept']);
+  expect(after(labelled('', ''), labelled('', '', 'true'))).toEqual(['ab', 'kept']);
+  expect(after(labelled(''), [])).toEqual(['', 'kept']);
+  expect(after(labelled(''), labelled())).toEqual(['abc', 'chosen']);
+  expect(after(labelled(), labelled(''), [])).toEqual(['a', 'chosen']);
 });

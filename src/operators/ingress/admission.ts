@@ -11,7 +11,7 @@ import {
 } from './claims.ts';
 import { isReady, type IngressController, type Node, type Pod } from './kinds.ts';
 import { labelValue, POD_LABEL } from './names.ts';
-import { placementOf, type Placement } from './placement.ts';
+import { placementOf, withDefaultSelector, type Placement } from './placement.ts';
 import { invalid, type Problem } from './problem.ts';
 import { contentsOf, type Contents, type Sources } from './references.ts';
 import { readShard, replicasOf, sameShard, type Shard } from './shard.ts';
@@ -70,8 +70,13 @@ function unreadyUplink({ uplink: name }: Shard, cluster: Cluster): Problem[] {
   return [{ reason: 'UplinkNotReady', message: `the Uplink ${name} is not ready: ${why}` }];
 }
 
-function planFor(shard: Shard, replicas: number, cluster: Cluster): Plan {
-  const placement = placementOf(shard, cluster.nodes, cluster.uplink(shard.uplink ?? '')?.spec.nodeSelector);
+function planFor(given: Shard, replicas: number, cluster: Cluster): Plan {
+  const accepted = cluster.accepted(given.name);
+  // With no pod there is nothing to disturb, and a move to another uplink replaces them all.
+  const settled = accepted?.uplink === given.uplink && podsOf(given.name, cluster.pods).length > 0;
+  const onUplink = cluster.uplink(given.uplink ?? '')?.spec.nodeSelector;
+  const shard = withDefaultSelector(given, settled ? accepted?.defaultSelector : undefined, cluster.nodes, onUplink);
+  const placement = placementOf(shard, cluster.nodes, onUplink);
   const contents = contentsOf(shard, cluster);
   const obstacles = [...contents.problems, ...missingUplink(shard, cluster)];
   // A rollout stops a pod before the next is scheduled.

@@ -44,11 +44,29 @@ function defaultSelector(nodes: readonly Node[]): LabelSelector {
   return { matchLabels: values.length > 0 ? { ...LINUX, [WORKER]: '' } : LINUX };
 }
 
-export function placementOf({ spec }: Shard, nodes: readonly Node[], uplinkSelector: Labels = {}): Placement {
-  const { nodeSelector, tolerations = [] } = spec.nodePlacement ?? {};
+function selectedBy(selector: LabelSelector, nodes: readonly Node[]): Node[] {
+  const requirements = requirementsOf(selector);
+  return nodes.filter(({ metadata }) => matchesAll(requirements, metadata.labels));
+}
+
+/** An earlier choice stays while it selects a node, since one node's new label must not move every router. */
+export function withDefaultSelector(
+  shard: Shard,
+  earlier: LabelSelector | undefined,
+  nodes: readonly Node[],
+  uplinkSelector: Labels = {},
+): Shard {
+  if (shard.spec.nodePlacement?.nodeSelector) return shard;
+  const candidates = selectedBy({ matchLabels: uplinkSelector }, nodes);
+  const fresh = defaultSelector(candidates);
+  const selects = (selector: LabelSelector): boolean => selectedBy(selector, candidates).length > 0;
+  return { ...shard, defaultSelector: earlier && (selects(earlier) || !selects(fresh)) ? earlier : fresh };
+}
+
+export function placementOf(shard: Shard, nodes: readonly Node[], uplinkSelector: Labels = {}): Placement {
+  const { nodeSelector = shard.defaultSelector, tolerations = [] } = shard.spec.nodePlacement ?? {};
   const onUplink = requirementsOf({ matchLabels: uplinkSelector });
-  const candidates = nodes.filter(({ metadata }) => matchesAll(onUplink, metadata.labels));
-  const { matchLabels = {}, matchExpressions: own = [] } = nodeSelector ?? defaultSelector(candidates);
+  const { matchLabels = {}, matchExpressions: own = [] } = nodeSelector ?? {};
   const selector = { matchLabels, matchExpressions: [...own, ...onUplink] };
 
   const requirements = requirementsOf(selector);

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { boolean, quote } from '../../api/fields.ts';
 import { ingressControllerSpec } from '../../api/ingress-controller.ts';
-import { publishingStrategy, type PublishingStrategy } from '../../api/ingress-publishing.ts';
+import { labelSelector, publishingStrategy, type PublishingStrategy } from '../../api/ingress-publishing.ts';
 import { parseIp, parsePrefix } from '../../api/ip.ts';
 import { describeIssues } from '../../api/lenient.ts';
 import type { KubeObject } from '../../kube/kind.ts';
@@ -29,6 +29,8 @@ const storedShard = z.object({
   http2: z.boolean(),
   hardStopAfter: z.string().optional(),
   spec: ingressControllerSpec.omit({ replicas: true }),
+  /** What was chosen for a spec with no node selector. If it is absent, it is yet to be chosen. */
+  defaultSelector: labelSelector.optional(),
 });
 
 export type Shard = z.infer<typeof storedShard>;
