@@ -1,7 +1,8 @@
 /** A certificate authority, and the certificates that it signs. As slow to load as self-signed.ts. */
 import 'reflect-metadata';
-import { createPrivateKey, webcrypto } from 'node:crypto';
+import { createPrivateKey, webcrypto, X509Certificate } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
+import { isSelfSigned } from './issuer.ts';
 import { newKey, serverExtensions, validity, type Pair } from './self-signed.ts';
 
 const CURVES = new Map(Object.entries({ prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' }));
@@ -20,6 +21,9 @@ async function signerOf(
 
 /** A renewal keeps the name and the key, so clients that trust either certificate accept what either has signed. */
 export async function makeAuthority(name: string, days: number, now: number, earlier?: Pair): Promise<Pair> {
+  if (earlier && !isSelfSigned(new X509Certificate(earlier.certificate))) {
+    throw new Error('only its issuer can renew an intermediate CA');
+  }
   const old = earlier && new x509.X509Certificate(earlier.certificate);
   const { key, publicKey } = old ? { key: earlier.key, publicKey: old.publicKey } : await newKey();
   const subject = old?.subjectName ?? [{ CN: [name] }];

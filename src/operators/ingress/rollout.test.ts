@@ -1,0 +1,81 @@
+/** Whole passes of the operator, against a client that writes straight into its caches. */
+import { expect, test } from 'vitest';
+import { authority } from '../../../test/lab/pki.ts';
+import { routerChecks } from '../../cli/router-checks.ts';
+import { makeAuthority } from '../../pki/authority.ts';
+import { admitAll } from './admission.ts';
+import { dataOf } from './certificates.ts';
+import { MANAGER, MANAGER_LABEL } from './names.ts';
+import { Rollout } from './rollout.ts';
+import { World } from './world.ts';
+
+const DAY_MS = 86_400_000;
+const OURS = { [MANAGER_LABEL]: MANAGER };
+const checks = routerChecks();
+const { signal } = new AbortController();
+
+function operator() {
+  let version = 0;
+  const stamped = (object) => {
+    const metadata = { uid: `${++version}`, ...object.metadata, resourceVersion: `${version}` };
+    return JSON.parse(JSON.stringify({ ...object, metadata }));
+  };
+  const deleted: string[] = [];
+  const client = {
+    create: (_kind, object) => Promise.resolve(stamped(object)),
+    update: (_kind, _ref, object) => Promise.resolve(stamped(object)),
+    delete: (_kind, { name }) => Promise.resolve(deleted.push(name)),
+  };
+  const log = { info: () => undefined };
+  const world = new World(client, log, () => undefined);
+  const put = (watch, name: string, fields: object, metadata = {}) =>
+    watch.informer.observe(stamped({ ...fields, metadata: { name, namespace: watch.namespace, ...metadata } }));
+  return {
+    world,
+    deleted,
+    put,
+    putCa: (pair, labels = {}) => put(world.authority, 'router-ca', { data: dataOf(pair) }, { labels }),
+    putShard(name: string, more = {}) {
+      const spec = { domain: `${name}.example.com`, endpointPublishingStrategy: { type: 'Private' }, ...more };
+      put(world.controllers, name, { spec });
+    },
+    async pass(name: string, image = 'fairlead:1') {
+      const { plan, problems } = admitAll({
+        controllers: world.controllers.informer.list(),
+        defaultDomain: '',
+        checks,
+        nodes: [],
+        pods: [],
+        uplink: () => undefined,
+        secret: (secret) => world.secrets.watch.get(secret),
+        configMap: (configMap) => world.configMaps.watch.get(configMap),
+        accepted: (shard) => world.accepted(shard),
+        avoided: () => [],
+      }).get(name)!;
+      const rollout = new Rollout({ client, log, world }, name, signal);
+      if (plan) await rollout.run(plan, 2, { image, resources: {} });
+      return [...problems, ...rollout.problems].map(({ reason, message }) => `${reason}: ${message}`).join('\n');
+    },
+  };
+}
+
+const pairOf = ({ chain, key }) => ({ certificate: chain, key });
+
+test('an intermediate CA is never renewed, whatever its label, and a self-signed one is on request', async () => {
+  const { world, putCa, putShard, pass } = operator();
+  putShard('one');
+  const intermediate = pairOf(authority('Issuing', { issuer: authority('Root'), expired: true }));
+  for (const labels of [{}, OURS]) {
+    putCa(intermediate, labels);
+    expect(await pass('one')).toMatch(/^AuthorityExpiring.*: have its issuer renew it$/);
+    expect(world.authority.get('router-ca')!.data).toEqual(dataOf(intermediate));
+  }
+  await expect(makeAuthority('new', 1, Date.now(), intermediate)).rejects.toThrow('only its issuer');
+
+  const root = await makeAuthority('old', 100, Date.now() - 90 * DAY_MS);
+  putCa(root);
+  expect(await pass('one')).toMatch(/^AuthorityExpiring.*label it/);
+  putCa(root, OURS);
+  expect(await pass('one')).toBe('');
+  expect(world.authority.get('router-ca')!.data).not.toEqual(dataOf(root));
+});
