@@ -120,3 +120,8 @@ export function formatIp(address: Ip): string {
 export function formatPrefix({ address, length }: Prefix): string {
   return `${formatIp(address)}/${length}`;
 }
+
+/** As in a URL: an IPv6 address is in brackets before a port. */
+export function joinPort(host: string, port: number | undefined): string {
+  return port === undefined ? host : `${host.includes(':') ? `[${host}]` : host}:${port}`;
+}

@@ -1,12 +1,14 @@
 /** A trace as a tree, and its verdict. */
 import type { Way } from '../api/findings/kernel.ts';
 import type { RequestFinding } from '../api/findings/router.ts';
+import { joinPort } from '../api/ip.ts';
 import { TABLES } from '../netlink/entries.ts';
 import { nameIn, plural } from '../node/describe.ts';
+import { groupBy } from '../node/plan/group-by.ts';
 import { nameOf, wayTo } from '../trace/judge-request.ts';
-import { isFault, joinPort, type Path, type Step } from '../trace/model.ts';
+import { isFault, type Path, type Step } from '../trace/model.ts';
 import { someOf } from '../trace/words.ts';
-import type { Finding, Verdict } from '../trace/verdict.ts';
+import { joinMends, type Finding, type Verdict } from '../trace/verdict.ts';
 import type { Paint } from './terminal.ts';
 
 interface Branch {
@@ -144,7 +146,8 @@ function rowsOf({ listener, request, ways, back, sent }: Path, paint: Paint, now
       step: 'shard',
       text: listed(name, selects && `for ${selects}`, proxyProtocol && 'behind the PROXY protocol'),
     });
-    rows.push(...certificateRow(request, now), routeRow(request, paint));
+    rows.push(...certificateRow(request, now));
+    if (request.outcome.is !== 'no-proxy' && request.outcome.is !== 'no-handshake') rows.push(routeRow(request, paint));
     if (request.outcome.is === 'forward') rows.push(endpointsRow(request, ways, paint));
   } else
     for (const way of ways)
@@ -172,14 +175,16 @@ function titleOf({ node, pod }: Path): string {
 }
 
 function pathLines(path: Path, paint: Paint, now: number): string[] {
-  const branches = rowsOf(path, paint, now).map(({ step, text, twigs }): Branch => {
+  const rows = rowsOf(path, paint, now);
+  const branches = Object.entries(LABELS).flatMap(([step, label]): Branch[] => {
     const remarks = path.remarks.filter((remark) => remark.step === step);
+    const { text = remarks[0]?.message, twigs } = rows.find((row) => row.step === step) ?? {};
     const mark = remarks.some(isFault)
       ? paint('red', '✗')
       : remarks.length > 0
         ? paint('yellow', '!')
         : paint('green', '✓');
-    return { text: `${mark} ${LABELS[step].padEnd(12)}${text}`, twigs };
+    return text === undefined ? [] : [{ text: `${mark} ${label.padEnd(12)}${text}`, twigs }];
   });
   const { differences } = path;
   const differs = {
@@ -191,19 +196,16 @@ function pathLines(path: Path, paint: Paint, now: number): string[] {
 
 /** Of the paths that end alike, one is drawn. */
 export function treeLines(paths: readonly Path[], paint: Paint, now: number): string[] {
-  const alike = new Map<string, Path[]>();
-  for (const path of paths) {
-    const { request, remarks, differences, ways, back } = path;
+  const alike = groupBy(paths, ({ request, remarks, differences, ways, back }) => {
     const interfaces = [back?.dev, request ? undefined : ways[0]?.dev];
-    const key = JSON.stringify([
+    return JSON.stringify([
       request?.router.name,
       request?.route,
       remarks.map(({ code }) => code),
       differences,
       interfaces,
     ]);
-    alike.set(key, [...(alike.get(key) ?? []), path]);
-  }
+  });
   return [...alike.values()].flatMap(([first, ...rest]) => [
     ...(first ? pathLines(first, paint, now) : []),
     ...(rest.length > 0
@@ -230,7 +232,7 @@ export function verdictLines({ ok, summary, faults, warnings }: Verdict, nodeCou
       ? [...shown, `${mark} And ${findings.length - shown.length} more: -o json lists them.`]
       : shown;
   };
-  const mend = faults.find((each) => each.mend !== undefined)?.mend;
+  const mend = joinMends(faults);
   return [
     ...lines(warnings, paint('yellow', '!')),
     ...(ok ? [`${paint('green', '✓')} ${sentence(summary)}`] : lines(faults, paint('red', '✗'))),

@@ -32,6 +32,8 @@ export interface Link {
   /** The index of the bridge, bond or VRF that it is a port of. */
   readonly master: number | undefined;
   readonly vlan: VlanTag | undefined;
+  /** It only holds addresses, and no packet passes it. */
+  readonly isDummy?: boolean;
 }
 
 /** The host's links, by index and by any of their names. */
@@ -67,7 +69,8 @@ export function decodeLink(reader: Reader, start: number, end: number): Link {
     }
   }
   const info = find(IFLA.INFO);
-  const data = text(reader.nested(info, INFO_KIND)) === 'vlan' ? reader.nested(info, INFO_DATA) : undefined;
+  const kind = text(reader.nested(info, INFO_KIND));
+  const data = kind === 'vlan' ? reader.nested(info, INFO_DATA) : undefined;
   const [id, ethertype] = [reader.nested(data, VLAN_ID), reader.nested(data, VLAN_PROTOCOL)];
   const isOuterTag = ethertype !== undefined && reader.u16(ethertype + 4, false) === ETHERTYPES['802.1ad'];
   return {
@@ -80,6 +83,7 @@ export function decodeLink(reader: Reader, start: number, end: number): Link {
     alias: text(find(IFLA.ALIAS)),
     parent: find(IFLA.LINK_NETNSID) === undefined ? u32(find(IFLA.LINK)) : undefined,
     master: u32(find(IFLA.MASTER)),
+    isDummy: kind === 'dummy',
     vlan: id === undefined ? undefined : { id: reader.u16(id + 4), protocol: isOuterTag ? '802.1ad' : '802.1q' },
   };
 }

@@ -1,10 +1,13 @@
 /** A trace in a cluster: it asks the routers, picks those that the request would reach, and asks their nodes' agents. */
 import { kernelFinding } from '../api/findings/kernel.ts';
-import { requestFinding, type RequestFinding } from '../api/findings/router.ts';
+import { requestFinding } from '../api/findings/router.ts';
 import type { Client } from '../kube/client.ts';
 import { messageOf } from '../telemetry/errors.ts';
+import { amongShards, chooseRouters, narrow, noneListens, type RouterPod } from './choose.ts';
+import { judgePort } from './judge-request.ts';
 import {
   fault,
+  lesser,
   warning,
   type AskKernel,
   type Findings,
@@ -14,8 +17,11 @@ import {
   type Request,
 } from './model.ts';
 import { askPod, findPods, type Pod } from './pods.ts';
+import { findAddress, walkAddress, walkRequest, type Stop } from './walk.ts';
 import { byName } from './words.ts';
-import { findAddress, listensOn, walkAddress, walkRequest, type Stop } from './walk.ts';
+
+const NO_AGENT = 'no agent answers for the node';
+const OWN_NETWORK = "the router is not on the node's network";
 
 type Kernel = NonNullable<Stop['kernel']>;
 
@@ -61,29 +67,8 @@ async function traceAddress(
   return { paths: byNode(await gather(walks, silent)), remarks: silent };
 }
 
-/** Those that pass, or all if none does. */
-function narrow<T>(items: readonly T[], passes: (item: T) => boolean): readonly T[] {
-  return items.some(passes) ? items.filter(passes) : items;
-}
-
 function byNode(paths: readonly Path[]): Path[] {
   return paths.toSorted((a, b) => byName(a.node, b.node));
-}
-
-/** A route that is outside one shard is in none only if no other has it. */
-function withOtherShards(path: Path, findings: readonly RequestFinding[]): Path {
-  const misses = path.request?.nearMisses.filter(({ cause, wouldWin }) => cause === 'other-shard' && wouldWin) ?? [];
-  const serving = findings.filter(({ route }) =>
-    misses.some(({ namespace, name }) => route?.namespace === namespace && route.name === name),
-  );
-  const shards = [...new Set(serving.map(({ router }) => router.name))].join(', ');
-  const remarks = path.remarks.map((remark): Remark => {
-    if (remark.code !== 'no-shard') return remark;
-    return shards
-      ? { ...remark, code: 'other-shard', message: `${remark.message}; the shard ${shards} has it` }
-      : { ...remark, message: `${remark.message}; no other shard has it` };
-  });
-  return { ...path, remarks };
 }
 
 async function traceRequest(
@@ -93,60 +78,59 @@ async function traceRequest(
   node: string | undefined,
   now: number,
 ): Promise<Findings> {
-  const silent: Remark[] = [];
-  const { port, ...question } = request;
-  const { to } = query;
+  const [unheard, silent]: [Remark[], Remark[]] = [[], []];
+  const { scheme, host, path } = request;
   const [routers, [agents = []]] = await Promise.all([
     findPods(client, 'router'),
     gather([findPods(client, 'agent', node)], silent),
   ]);
-  const ask = async (pod: Pod): Promise<{ pod: Pod; finding: RequestFinding }> => ({
-    pod,
-    finding: await askPod(client, pod, 'request', { ...question, client: query.from }, requestFinding),
-  });
-  const answers = await gather(routers.map(ask), silent);
-  const here = answers.filter(({ pod }) => node === undefined || pod.spec.nodeName === node);
-  if (here.length === 0) return nobody('router', node, silent);
+  const isHere = (name: string | undefined): boolean => node === undefined || name === node;
+  const local = routers.filter(({ spec }) => isHere(spec.nodeName));
+  if (local.length === 0) return nobody('router', node, []);
 
   // A router with a network of its own does not use the node's rules.
-  const nodes = new Set(here.filter(({ pod }) => pod.spec.hostNetwork).map(({ pod }) => pod.spec.nodeName));
-  const kernels = await gather(
+  const nodes = new Set(local.filter(({ spec }) => spec.hostNetwork).map(({ spec }) => spec.nodeName));
+  const kernels = gather(
     agents.filter(({ spec }) => nodes.has(spec.nodeName)).map((agent) => kernelOf(client, agent)),
     silent,
   );
-  const stops = here.map(({ pod: { metadata, spec, status }, finding }): Stop => ({
-    node: spec.nodeName ?? '',
-    pod: metadata.name,
-    finding,
-    kernel: spec.hostNetwork ? kernels.find(({ overview }) => overview.node === spec.nodeName) : undefined,
-    address: finding.router.addresses.find((each) => each !== '0.0.0.0' && each !== '::') ?? status?.podIP,
-  }));
+  const ask = async (pod: Pod): Promise<RouterPod> => {
+    const {
+      metadata,
+      spec: { nodeName = '', hostNetwork = false },
+      status,
+    } = pod;
+    const finding = await askPod(client, pod, 'request', { scheme, host, path, client: query.from }, requestFinding);
+    const kernel = hostNetwork ? (await kernels).find(({ overview }) => overview.node === nodeName) : undefined;
+    const address = finding.router.addresses.find((each) => each !== '0.0.0.0' && each !== '::') ?? status?.podIP;
+    return { node: nodeName, pod: metadata.name, finding, kernel, address, hostNetwork, hostIp: status?.hostIP };
+  };
+  const all = await gather(routers.map(ask), unheard);
+  const here = all.filter((pod) => isHere(pod.node));
+  if (here.length === 0) return nobody('router', node, unheard);
 
-  const has = ({ kernel, address }: Stop, wanted: string): boolean =>
-    kernel ? findAddress(kernel.overview, wanted) !== undefined : address === wanted;
-  const reached = stops.filter((stop) => to === undefined || (has(stop, to) && listensOn(stop.finding.router, to)));
-  if (reached.length === 0) {
-    const message = `no router listens on ${to ?? ''}. If that is a load balancer's address, name a node's`;
-    return { paths: [], remarks: [fault('listener', 'no-listener', message), ...silent] };
-  }
-  const onPort = ({ finding }: Stop): boolean => finding.router.ports[request.scheme] === port;
-  const matches = ({ finding }: Stop): boolean => finding.route !== undefined;
-  const refuses = ({ finding }: Stop): boolean =>
-    finding.nearMisses.some(({ cause, wouldWin }) => wouldWin && cause !== 'other-shard');
-  // An address and a port name one router. With no address, a load balancer may lead to any port.
-  const chosen = (to === undefined ? [matches, refuses, onPort] : [onPort, matches, refuses]).reduce<readonly Stop[]>(
-    narrow,
-    reached,
-  );
-  const findings = answers.map(({ finding }) => finding);
-  const paths = chosen.map(async (stop): Promise<Path> => {
-    const path = withOtherShards(await walkRequest(stop, request, query, now), findings);
-    const open = stop.finding.router.ports[request.scheme];
-    const message = `the shard ${stop.finding.router.name} listens on port ${open ?? 'none'}, and not on ${port}`;
-    const remark = (to === undefined ? warning : fault)('listener', 'no-listener', message);
-    return onPort(stop) ? path : { ...path, remarks: [remark, ...path.remarks] };
+  const chosen = chooseRouters(here, request, query.to);
+  const paths = chosen.map(async (pod): Promise<Path> => {
+    const walked = await walkRequest(pod, request, query, now);
+    const remarks = [
+      ...(pod.hostNetwork ? judgePort(pod.finding, request) : []).map((each) =>
+        query.to === undefined ? lesser(each) : each,
+      ),
+      ...walked.remarks.map((remark) => amongShards(remark, pod, all, unheard.length === 0)),
+      ...(pod.kernel
+        ? []
+        : [
+            warning(
+              'back',
+              'not-asked',
+              `the kernel's ways are not checked, since ${pod.hostNetwork ? NO_AGENT : OWN_NETWORK}`,
+            ),
+          ]),
+    ];
+    return { ...walked, remarks };
   });
-  return { paths: byNode(await Promise.all(paths)), remarks: silent };
+  const none = chosen.length === 0 ? [noneListens(query.to ?? '', unheard.length === 0)] : [];
+  return { paths: byNode(await Promise.all(paths)), remarks: [...none, ...unheard, ...silent] };
 }
 
 export function traceCluster(client: Client, query: Query, node: string | undefined, now: number): Promise<Findings> {

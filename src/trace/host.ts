@@ -3,6 +3,7 @@ import { requestFinding } from '../api/findings/router.ts';
 import { inspectKernel } from '../node/inspect/kernel.ts';
 import { askDaemon } from '../node/keeper/control.ts';
 import { ownerFolder } from '../node/state/record.ts';
+import { judgePort } from './judge-request.ts';
 import { fault, type AskKernel, type Findings, type Query } from './model.ts';
 import { walkAddress, walkRequest } from './walk.ts';
 
@@ -13,7 +14,7 @@ export interface ThisHost {
   readonly declared?: {
     readonly node: string | undefined;
     readonly differences: readonly string[];
-    readonly routerInput: string;
+    readonly routerInput: string | undefined;
   };
 }
 
@@ -30,8 +31,13 @@ export async function traceHost(
   const overview = await ask({ packets: [] });
   if ('address' in target) return { paths: [await walkAddress(overview, ask, target.address, query)], remarks: [] };
 
-  const { port, ...question } = target;
-  const answer = await askDaemon(ownerFolder(stateDir, ownerId), 'request', { ...question, client: from });
+  const { scheme, host, path: place } = target;
+  const answer = await askDaemon(ownerFolder(stateDir, ownerId), 'request', {
+    scheme,
+    host,
+    path: place,
+    client: from,
+  });
   if (!answer) {
     const why =
       answer === null ? 'the daemon has no Route or Ingress' : `no fairlead run has the state folder ${stateDir}`;
@@ -39,20 +45,13 @@ export async function traceHost(
   }
   const finding = requestFinding.parse(answer);
   const path = await walkRequest({ node: overview.node, finding, kernel: { overview, ask } }, target, query, now);
-  const open = finding.router.ports[target.scheme];
-  const instead = open === undefined ? 'it has no port for that' : `it does on port ${open}`;
-  const wrongPort = fault(
-    'listener',
-    'no-listener',
-    `the router serves no ${target.scheme.toUpperCase()} on port ${port}: ${instead}`,
-  );
-  const isStale = declared !== undefined && declared.routerInput !== finding.router.input;
+  const isStale = declared?.routerInput !== undefined && declared.routerInput !== finding.router.input;
   const differences = [
     ...path.differences,
     ...(isStale ? ['the running router follows other routes or Services than these files have'] : []),
   ];
   return {
-    paths: [{ ...path, differences, remarks: [...(open === port ? [] : [wrongPort]), ...path.remarks] }],
+    paths: [{ ...path, differences, remarks: [...judgePort(finding, target), ...path.remarks] }],
     remarks: [],
   };
 }

@@ -1,8 +1,9 @@
 /** What a router's answer means for the request. */
 import type { Way } from '../api/findings/kernel.ts';
 import type { RequestFinding } from '../api/findings/router.ts';
+import { joinPort } from '../api/ip.ts';
 import { judgeWay } from './judge-kernel.ts';
-import { fault, joinPort, warning, type Code, type Remark, type Request } from './model.ts';
+import { fault, lesser, warning, type Code, type Remark, type Request } from './model.ts';
 
 type NearMiss = RequestFinding['nearMisses'][number];
 type Endpoint = RequestFinding['endpoints'][number];
@@ -21,8 +22,6 @@ export function nameOf({ kind, namespace, name }: Pick<NearMiss, 'kind' | 'names
 export function wayTo(ways: readonly Way[], { address, port }: Endpoint): Way | undefined {
   return ways.find(({ to, toPort }) => to === address && toPort === port);
 }
-
-const lesser = (remark: Remark): Remark => ({ ...remark, level: 'warning' });
 
 function judgeCertificate({ certificate }: RequestFinding, host: string, now: number): Remark[] {
   if (!certificate) return [];
@@ -49,12 +48,13 @@ function keptOut({ nearMisses }: RequestFinding): Remark[] {
   });
 }
 
-function judgeEndpoint(endpoint: Endpoint, way: Way | undefined): Remark[] {
+function judgeEndpoint(endpoint: Endpoint, all: readonly Endpoint[], way: Way | undefined): Remark[] {
   const { address, port, service, health, check } = endpoint;
   const place = joinPort(address, port);
   if (way?.fault) return judgeWay('endpoints', `the endpoint ${place}`, way);
   if (health !== 'down') return [];
-  if (!check?.refused)
+  const portWorks = all.some((other) => other.service === service && other.port === port && other.health === 'up');
+  if (!check?.refused || portWorks)
     return [
       fault('endpoints', 'no-healthy-endpoint', `${place} fails its health check${check ? `: ${check.message}` : ''}`),
     ];
@@ -71,7 +71,7 @@ function judgeEndpoints({ services, endpoints, route }: RequestFinding, ways: re
       return remark ? [isServed ? lesser(remark) : remark] : [];
     }),
     ...endpoints.flatMap((endpoint) =>
-      judgeEndpoint(endpoint, wayTo(ways, endpoint)).map((remark) =>
+      judgeEndpoint(endpoint, endpoints, wayTo(ways, endpoint)).map((remark) =>
         isServed && endpoint.share === 0 ? lesser(remark) : remark,
       ),
     ),
@@ -117,6 +117,13 @@ function judgeOutcome(
       ];
     }
   }
+}
+
+export function judgePort({ router, outcome }: RequestFinding, { scheme, port }: Request): Remark[] {
+  const open = router.ports[scheme];
+  if (open === port || outcome.is === 'no-proxy') return [];
+  const instead = open === undefined ? 'it has no port for that' : `it does on port ${open}`;
+  return [fault('listener', 'no-listener', `the router serves no ${scheme.toUpperCase()} on port ${port}: ${instead}`)];
 }
 
 export function judgeRequest(

@@ -36,6 +36,7 @@ export type Code =
   | 'allowlist'
   | 'no-healthy-endpoint'
   | 'wrong-return-uplink'
+  | 'not-sent'
   | 'send-failed';
 
 export interface Remark {
@@ -85,10 +86,10 @@ export function warning(step: Step, code: Code, message: string): Remark {
   return { level: 'warning', code, step, message };
 }
 
-export function isFault({ level }: Remark): boolean {
-  return level === 'fault';
+export function lesser(remark: Remark): Remark {
+  return { ...remark, level: 'warning' };
 }
 
-export function joinPort(address: string, port: number | undefined): string {
-  return port === undefined ? address : `${address.includes(':') ? `[${address}]` : address}:${port}`;
+export function isFault({ level }: Remark): boolean {
+  return level === 'fault';
 }

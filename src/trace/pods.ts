@@ -20,7 +20,9 @@ const pod = z.object({
       z.object({ ports: z.array(z.object({ name: z.string().optional(), containerPort: z.int() })).optional() }),
     ),
   }),
-  status: z.object({ phase: z.string().optional(), podIP: z.string().optional() }).optional(),
+  status: z
+    .object({ phase: z.string().optional(), podIP: z.string().optional(), hostIP: z.string().optional() })
+    .optional(),
 });
 
 export type Pod = z.infer<typeof pod>;

@@ -1,8 +1,9 @@
 /** `--send`: one real request, from this machine to a path's listener. */
 import http from 'node:http';
 import https from 'node:https';
+import { joinPort } from '../api/ip.ts';
 import { messageOf } from '../telemetry/errors.ts';
-import { fault, isFault, joinPort, type Path, type Request, type Sent } from './model.ts';
+import { fault, isFault, warning, type Path, type Request, type Sent } from './model.ts';
 import { addressIn, formatUrl } from './target.ts';
 
 const TIMEOUT_MS = 5000;
@@ -27,11 +28,26 @@ function send(request: Request, address: string, port: number): Promise<Sent> {
   });
 }
 
+function notSent(path: Path, why: string): Path {
+  return { ...path, remarks: [...path.remarks, warning('sent', 'not-sent', `nothing was sent, since ${why}`)] };
+}
+
 export async function withSent(path: Path, request: Request): Promise<Path> {
   const { address, port } = path.listener ?? {};
-  if (address === undefined || port === undefined) return path;
+  const { router, certificate, route } = path.request ?? {};
+  if (address === undefined || port === undefined) return notSent(path, 'there is no listener');
+  if (router?.proxyProtocol) return notSent(path, 'the router demands the PROXY protocol');
+  if (certificate?.clientCertificate === 'required') return notSent(path, "the router demands a client's certificate");
   const sent = await send(request, address, port);
   if (path.remarks.some(isFault) || (sent.status ?? 500) < 500) return { ...path, sent };
+  if (sent.error !== undefined && route?.allowlist) {
+    const remark = warning(
+      'sent',
+      'allowlist',
+      `the request from this machine failed (${sent.error}), which the allowlist may explain`,
+    );
+    return { ...path, sent, remarks: [...path.remarks, remark] };
+  }
   // HAProxy does not check an endpoint that is alone, so only a request can show that it does not listen.
   const unchecked =
     sent.status === 503 ? path.request?.endpoints.find(({ health }) => health === 'unchecked') : undefined;

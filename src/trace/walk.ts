@@ -1,26 +1,17 @@
 /** Follows a request, or a packet, through one node. */
 import { MAX_PACKETS, type KernelFinding, type NodeAddress, type Packet } from '../api/findings/kernel.ts';
 import type { RequestFinding } from '../api/findings/router.ts';
-import { bitsOf } from '../api/ip.ts';
+import { familyOfText } from '../api/gateway.ts';
+import { joinPort, bitsOf } from '../api/ip.ts';
 import { toIp } from '../node/resolve/declaration.ts';
-import { judgeArrival, judgeWay, judgeWayBack } from './judge-kernel.ts';
+import { isUnwired, judgeArrival, judgeWay, judgeWayBack } from './judge-kernel.ts';
 import { judgeRequest } from './judge-request.ts';
 import { firstOfSubnet } from './mend.ts';
-import {
-  fault,
-  isFault,
-  joinPort,
-  warning,
-  type AskKernel,
-  type Path,
-  type Query,
-  type Remark,
-  type Request,
-} from './model.ts';
+import { fault, isFault, warning, type AskKernel, type Path, type Query, type Remark, type Request } from './model.ts';
 
 type Router = RequestFinding['router'];
 
-const isIpv6 = (address: string): boolean => address.includes(':');
+const isIpv6 = (address: string): boolean => familyOfText(address) === 6;
 const everyAddressLike = (address: string): string => (isIpv6(address) ? '::' : '0.0.0.0');
 
 /** Addresses that no host has, so that only a default route leads to them (RFC 7600, RFC 9780). */
@@ -53,7 +44,9 @@ function candidates(router: Router, kernel: KernelFinding, from: string | undefi
   const wide = kernel.addresses.filter(({ address }) => router.addresses.includes(everyAddressLike(address)));
   const all = [...own, ...wide].filter(({ address }) => from === undefined || isIpv6(address) === isIpv6(from));
   const outward = all.filter(({ address }) => !/^(127\.|::1$)/.test(address));
-  return (outward.length > 0 ? outward : all).sort((a, b) => Number(isIpv6(a.address)) - Number(isIpv6(b.address)));
+  const rank = (each: NodeAddress): number =>
+    4 * Number(isUnwired(each)) + 2 * Number(!facesClients(each, from)) + Number(isIpv6(each.address));
+  return (outward.length > 0 ? outward : all).sort((a, b) => rank(a) - rank(b));
 }
 
 /** A guess, to spare people warnings about the bridges and tunnels of pods: there the node is the gateway, or alone. */
@@ -110,11 +103,11 @@ export async function walkRequest(stop: Stop, request: Request, query: Query, no
   const { ways, differences } = await kernel.ask({ packets: [...replies, ...onward] });
   const returns = arrivals.flatMap((arrival, index) => {
     const back = ways[index] && { ...ways[index], anyClient: from === undefined };
-    const isOutward = back && !(back.anyClient && arrival.dev === 'lo');
-    const remarks = [...judgeArrival(arrival), ...(isOutward ? judgeWayBack(node, arrival, back) : [])];
+    const isOutward = back && !(back.anyClient && isUnwired(arrival));
+    const remarks = [...judgeArrival(arrival), ...(isOutward ? judgeWayBack(kernel.overview, arrival, back) : [])];
     return [{ arrival, back: isOutward ? back : undefined, remarks }];
   });
-  const chosen = returns.find(({ remarks }) => remarks.length === 0) ?? returns[0];
+  const chosen = returns.find(({ arrival, remarks }) => remarks.length === 0 && !isUnwired(arrival)) ?? returns[0];
   const elsewhere = returns.flatMap((other) => {
     const [first] = other === chosen || !facesClients(other.arrival, from) ? [] : other.remarks;
     const place = joinPort(other.arrival.address, port);
@@ -124,7 +117,7 @@ export async function walkRequest(stop: Stop, request: Request, query: Query, no
   });
   const toEndpoints = ways.slice(replies.length);
   const remarks = [
-    ...(chosen ? [] : [whyNoListener(finding, query)]),
+    ...(chosen || finding.outcome.is === 'no-proxy' ? [] : [whyNoListener(finding, query)]),
     ...(chosen?.remarks.filter(({ step }) => step === 'listener') ?? []),
     ...judgeRequest(finding, request, from, toEndpoints, now),
     // A link that is down has lost its routes too, which is no news.
@@ -156,7 +149,7 @@ export async function walkAddress(
     const remarks = [fault('listener', 'no-listener', `the node has neither of the addresses ${given.join(' and ')}`)];
     return { node, ways: [], differences: overview.differences, remarks };
   }
-  if (!arrival || (given.length === 1 && arrival.dev === 'lo')) {
+  if (!arrival || (given.length === 1 && isUnwired(arrival))) {
     const { ways, differences } = await ask({ packets: [{ to: address }] });
     return { node, ways, differences, remarks: ways.flatMap((way) => judgeWay('way', address, way)) };
   }
@@ -164,6 +157,6 @@ export async function walkAddress(
   const { ways, differences } = await ask({ packets: [replyPacket(arrival, client)] });
   const back = ways[0] && { ...ways[0], anyClient: client === undefined };
   const down = judgeArrival(arrival);
-  const remarks = down.length > 0 || !back ? down : judgeWayBack(node, arrival, back);
+  const remarks = down.length > 0 || !back ? down : judgeWayBack(overview, arrival, back);
   return { node, listener: arrival, ways: [], back, differences, remarks };
 }

@@ -132,6 +132,13 @@ test('each fault is named, and a real request fails as it says', async () => {
   );
   expect(differences).toContain('the running router follows other routes or Services than these files have');
 
+  host.write('typo.yaml', [second, { ...second, spec: {} }]);
+  const despite = await trace(`closed.test --from 203.0.113.200 --to ${SECOND} -f typo.yaml`);
+  expect([despite.verdict.ok, despite.paths[0].differences[0]]).toEqual([
+    true,
+    expect.stringMatching(/typo.yaml:3:\d+/),
+  ]);
+
   const admitted = `closed.test --from 203.0.113.200 --to ${SECOND} -f site.yaml`;
   await site.provider.sh('ip link set eth0 down');
   await expect

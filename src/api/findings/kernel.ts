@@ -27,7 +27,7 @@ const entry = z.object({ text: z.string(), owner: z.string() });
 const way = packet.extend({
   /** The rule that decided, and the route that it found. */
   rule: entry.extend({ priority: z.int() }).optional(),
-  route: entry.extend({ destination: z.string().optional() }).optional(),
+  route: entry.extend({ destination: z.string() }).optional(),
   table: z.int().optional(),
   gateway: z.string().optional(),
   dev: z.string().optional(),
@@ -49,9 +49,11 @@ const address = z.object({
   length: z.int(),
   dev: z.string(),
   link: linkState,
+  /** As for anycast or IPVS: packets for it come in by other interfaces. */
+  dummy: z.boolean().optional(),
   /** The name of the Uplink that has it. */
   uplink: z.string().optional(),
-  /** A gateway that some route has on this interface, in this address's subnet. */
+  /** A gateway that some route has on this interface; if it can, one in this address's subnet. */
   gateway: z.string().optional(),
   strictFilter: z.boolean(),
 });

@@ -1,5 +1,8 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { familyOfText } from '../../api/gateway.ts';
 import { NoCluster } from '../../kube/access.ts';
+import { formatDiagnostic, InvalidInput } from '../../manifests/diagnostic.ts';
+import type { Manifests } from '../../manifests/parse.ts';
 import { describeEntry, describeObstacle } from '../../node/describe.ts';
 import type { HostOptions } from '../../node/host.ts';
 import { propose } from '../../node/target.ts';
@@ -53,6 +56,15 @@ function target(text: string): Query['target'] {
 
 async function declaredIn(flags: Flags & InputFlags): Promise<ThisHost['declared']> {
   const manifests = await readInput(flags);
+  // A slip in the files may be the very cause, so it must not prevent the trace.
+  return compare(manifests, flags).catch((error: unknown) => {
+    if (!(error instanceof InvalidInput) || manifests.resources.length === 0) throw error;
+    const differences = error.diagnostics.map((each) => `the files cannot be used: ${formatDiagnostic(each)}`);
+    return { node: flags.nodeName, differences, routerInput: undefined };
+  });
+}
+
+async function compare(manifests: Manifests, flags: Flags & InputFlags): Promise<ThisHost['declared']> {
   const host = await openHost(manifests, flags, 'look');
   const options = { ...targetOptions({ ...flags, prune: true }), follows: true };
   const { plan, target: wanted } = await propose(host, manifests, options).finally(() => host.close());
@@ -80,7 +92,7 @@ function queryOf(asked: Query['target'], flags: Flags, command: Command): Query 
   const given = [from, to, 'address' in asked ? asked.address : undefined].filter((each) => each !== undefined);
   if (given.length === 3)
     command.error('error: a packet has two ends, so an address takes --from or --to, and not both');
-  if (new Set(given.map((address) => address.includes(':'))).size > 1)
+  if (new Set(given.map((address) => familyOfText(address))).size > 1)
     command.error(`error: ${given.join(' and ')} must both be IPv4 or both be IPv6`);
   return { target: asked, from, to };
 }

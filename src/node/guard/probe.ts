@@ -1,5 +1,6 @@
 /** A probe is a new TCP connection: it takes today's routes there and back, and needs no answer to ping. */
 import { connect, isIP, type Socket } from 'node:net';
+import { joinPort } from '../../api/ip.ts';
 
 export interface Probe {
   readonly host: string;
@@ -11,7 +12,7 @@ export const PATIENCE_MS = { before: 2000, after: 5000 } as const;
 const ATTEMPT_EVERY_MS = 250;
 
 export function describeProbes(probes: readonly Probe[]): string {
-  return probes.map(({ host, port }) => (host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`)).join(', ');
+  return probes.map(({ host, port }) => joinPort(host, port)).join(', ');
 }
 
 /** Attempts overlap, so that one lost packet costs little and a slow path still gets the whole time. */

@@ -1,6 +1,6 @@
 /** The node's addresses, each with what decides whether a client can reach it and be answered. */
 import type { NodeAddress } from '../../api/findings/kernel.ts';
-import { contains, familyOf, formatIp, isIpv6LinkLocal, type Family, type Ip } from '../../api/ip.ts';
+import { bitsOf, contains, familyOf, formatIp, isIpv6LinkLocal, type Family, type Ip } from '../../api/ip.ts';
 import { LOOKUP, type Route } from '../../netlink/entries.ts';
 import type { Link, Links } from '../../netlink/links.ts';
 import { dumpRoutes } from '../../netlink/routes.ts';
@@ -77,14 +77,17 @@ export async function describeAddresses(kernel: Omit<KernelState, 'routes'>, own
   );
   return held.map((entry) => {
     const { address, length, dev } = entry;
-    const gateway = gateways.find(
-      (each) => each.dev === dev && familyOf(each.address) === familyOf(address) && contains(entry, each.address),
-    );
+    const onLink = gateways.filter((each) => each.dev === dev && familyOf(each.address) === familyOf(address));
+    const isAlone = length === bitsOf(address);
+    const gateway =
+      onLink.find((each) => contains(entry, each.address)) ??
+      onLink.find((each) => isAlone || isIpv6LinkLocal(each.address));
     return {
       address: formatIp(address),
       length,
       dev,
       link: linkState(kernel.links.get(dev)),
+      dummy: kernel.links.get(dev)?.isDummy || undefined,
       uplink: owners.uplinkOf(address),
       gateway: gateway && formatIp(gateway.address),
       strictFilter: familyOf(address) === 4 && strict.includes(dev),

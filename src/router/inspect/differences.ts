@@ -1,4 +1,5 @@
 /** Where the running HAProxy treats a request otherwise than the routes say, in words. */
+import { joinPort } from '../../api/ip.ts';
 import type { ServerStatus } from '../../haproxy/lookups.ts';
 import { fieldIn, FIELDS, type Field } from '../proxy/fields.ts';
 import type { Leaf } from './certificate.ts';
@@ -45,7 +46,7 @@ function named({ particulars: { names, notAfter } }: Leaf): string {
 }
 
 function placeOf({ address, port }: ServerStatus): string {
-  return `${address.includes(':') ? `[${address}]` : address}:${port}`;
+  return joinPort(address, port);
 }
 
 /** A server that has left its route stays in maintenance until it can be deleted. */

@@ -1,4 +1,5 @@
 /** Turns what the proxy shows of itself into metrics. */
+import { joinPort } from '../../api/ip.ts';
 import { inTurns, type Steps } from '../../reconcile/steps.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
@@ -19,7 +20,7 @@ function routeLabels({ namespace, name }: Pick<ServedRoute, 'namespace' | 'name'
 }
 
 function serverLabels({ address, port, pod, service }: Server): string {
-  const server = `${address.includes(':') ? `[${address}]` : address}:${port}`;
+  const server = joinPort(address, port);
   return `${label('pod', pod)},${label('server', server)},${label('service', service)}`;
 }
 

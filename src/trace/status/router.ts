@@ -1,5 +1,6 @@
 /** What a router's own summary says: on a host, and of each shard in a cluster. */
 import type { RouterSummary } from '../../api/findings/router.ts';
+import { joinPort } from '../../api/ip.ts';
 import type { Concern, ShardRow } from './model.ts';
 import { plural } from '../../node/describe.ts';
 import { someOf } from '../words.ts';
@@ -79,8 +80,6 @@ export function routerConcerns(
 
 export function routerFigures({ router, counts }: RouterSummary): Pick<ShardRow, 'listens' | 'served' | 'refused'> {
   const ports = [router.ports.http, router.ports.https].filter((port) => port !== undefined);
-  const listens = router.addresses.flatMap((address) =>
-    ports.map((port) => `${address.includes(':') ? `[${address}]` : address}:${port}`),
-  );
+  const listens = router.addresses.flatMap((address) => ports.map((port) => joinPort(address, port)));
   return { listens, served: counts.served, refused: counts.refused };
 }
