@@ -5,7 +5,7 @@ import { routerChecks } from '../../cli/router-checks.ts';
 import { makeAuthority } from '../../pki/authority.ts';
 import { admitAll } from './admission.ts';
 import { dataOf } from './certificates.ts';
-import { MANAGER, MANAGER_LABEL } from './names.ts';
+import { MANAGER, MANAGER_LABEL, ROUTER_NAMESPACE } from './names.ts';
 import { Rollout } from './rollout.ts';
 import { World } from './world.ts';
 
@@ -20,19 +20,29 @@ function operator() {
     const metadata = { uid: `${++version}`, ...object.metadata, resourceVersion: `${version}` };
     return JSON.parse(JSON.stringify({ ...object, metadata }));
   };
-  const deleted: string[] = [];
+  const stores = new Map<object, Map<string, object>>();
   const client = {
     create: (_kind, object) => Promise.resolve(stamped(object)),
     update: (_kind, _ref, object) => Promise.resolve(stamped(object)),
-    delete: (_kind, { name }) => Promise.resolve(deleted.push(name)),
+    get: () => Promise.resolve(undefined),
+    delete: (kind, { name }) => Promise.resolve(stores.get(kind)!.delete(name)),
   };
   const log = { info: () => undefined };
   const world = new World(client, log, () => undefined);
+  for (const { kind, namespace, informer } of world.watches) {
+    const store = new Map<string, object>();
+    if (namespace === ROUTER_NAMESPACE || !stores.has(kind)) stores.set(kind, store);
+    Object.assign(informer, {
+      get: (name: string) => store.get(name),
+      list: () => [...store.values()],
+      observe: (object) => store.set(object.metadata.name, object),
+    });
+  }
   const put = (watch, name: string, fields: object, metadata = {}) =>
     watch.informer.observe(stamped({ ...fields, metadata: { name, namespace: watch.namespace, ...metadata } }));
   return {
     world,
-    deleted,
+    drop: ({ kind }, name: string) => stores.get(kind)!.delete(name),
     put,
     putCa: (pair, labels = {}) => put(world.authority, 'router-ca', { data: dataOf(pair) }, { labels }),
     putShard(name: string, more = {}) {
