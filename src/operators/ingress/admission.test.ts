@@ -64,7 +64,15 @@ function admit(controllers, more: Partial<Cluster> = {}) {
     uplink: (name) => (name ? uplink(name) : undefined),
   };
   return Object.fromEntries(
-    admitAll({ ...cluster, secret: none, configMap: none, accepted: none, avoided: () => [], ...more }),
+    admitAll({
+      ...cluster,
+      secret: none,
+      configMap: none,
+      accepted: none,
+      copies: () => none,
+      avoided: () => [],
+      ...more,
+    }),
   );
 }
 

@@ -13,7 +13,7 @@ import { isReady, type IngressController, type Node, type Pod } from './kinds.ts
 import { labelValue, POD_LABEL } from './names.ts';
 import { placementOf, withDefaultSelector, type Placement } from './placement.ts';
 import { invalid, type Problem } from './problem.ts';
-import { contentsOf, type Contents, type Sources } from './references.ts';
+import { contentsOf, type Contents, type CopyOf, type Sources } from './references.ts';
 import { readShard, replicasOf, sameShard, type Shard } from './shard.ts';
 
 export interface Cluster extends Sources {
@@ -24,6 +24,7 @@ export interface Cluster extends Sources {
   readonly pods: readonly Pod[];
   readonly uplink: (name: string) => PublicObject | undefined;
   readonly accepted: (name: string) => Shard | undefined;
+  readonly copies: (name: string) => CopyOf;
   /** The nodes that its Deployment avoids now. */
   readonly avoided: (name: string) => readonly string[];
 }
@@ -70,14 +71,14 @@ function unreadyUplink({ uplink: name }: Shard, cluster: Cluster): Problem[] {
   return [{ reason: 'UplinkNotReady', message: `the Uplink ${name} is not ready: ${why}` }];
 }
 
-function planFor(given: Shard, replicas: number, cluster: Cluster): Plan {
+function planFor(given: Shard, replicas: number, cluster: Cluster, copyOf?: CopyOf): Plan {
   const accepted = cluster.accepted(given.name);
   // With no pod there is nothing to disturb, and a move to another uplink replaces them all.
   const settled = accepted?.uplink === given.uplink && podsOf(given.name, cluster.pods).length > 0;
   const onUplink = cluster.uplink(given.uplink ?? '')?.spec.nodeSelector;
   const shard = withDefaultSelector(given, settled ? accepted?.defaultSelector : undefined, cluster.nodes, onUplink);
   const placement = placementOf(shard, cluster.nodes, onUplink);
-  const contents = contentsOf(shard, cluster);
+  const contents = contentsOf(shard, cluster, copyOf);
   const obstacles = [...contents.problems, ...missingUplink(shard, cluster)];
   // A rollout stops a pod before the next is scheduled.
   if (replicas > 0 && placement.eligible.length === 0 && podsOf(shard.name, cluster.pods).some(isReady)) {
@@ -123,7 +124,8 @@ class Admission {
     for (const controller of controllers) {
       const { name } = controller.metadata;
       const accepted = cluster.accepted(name);
-      if (accepted) this.#inForce.set(name, planFor(accepted, replicasOf(controller, cluster.nodes.length), cluster));
+      const replicas = replicasOf(controller, cluster.nodes.length);
+      if (accepted) this.#inForce.set(name, planFor(accepted, replicas, cluster, cluster.copies(name)));
       const domain = controller.status?.domain || accepted?.domain;
       if (domain && !this.#domains.has(domain)) this.#domains.set(domain, name);
       this.#named.push(...Object.values(readShard(controller, '').shard?.ports ?? {}));
@@ -135,7 +137,12 @@ class Admission {
   judge(controller: IngressController): Verdict {
     const verdict = this.#choose(controller);
     const { plan, replicas } = verdict;
-    return plan ? { ...verdict, plan: { ...plan, avoid: this.#nodesToAvoid(plan, replicas) } } : verdict;
+    if (!plan) return verdict;
+    const unsaid = (plan.contents.covered ?? []).filter(
+      ({ message }) => !verdict.problems.some((each) => each.message === message),
+    );
+    const problems = [...verdict.problems, ...unsaid];
+    return { ...verdict, problems, plan: { ...plan, avoid: this.#nodesToAvoid(plan, replicas) } };
   }
 
   /**

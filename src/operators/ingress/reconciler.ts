@@ -97,6 +97,7 @@ export class Reconciler {
       secret: (secret) => world.secrets.watch.get(secret),
       configMap: (configMap) => world.configMaps.watch.get(configMap) ?? world.openShiftConfig.get(configMap),
       accepted: (shard) => world.accepted(shard),
+      copies: (shard) => (part) => world.configMaps.of(shard, namesOf(shard)[part]),
       avoided: (shard) => avoidedBy(world.deploymentOf(shard)),
     });
     return this.#verdicts.get(name);

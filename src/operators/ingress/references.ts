@@ -21,6 +21,9 @@ export interface Sources {
   readonly configMap: (name: string) => WithData | undefined;
 }
 
+/** The operator's own copy of a ConfigMap. */
+export type CopyOf = (part: 'clientCa' | 'errorPages') => WithData | undefined;
+
 /** By file name. The pods mount copies, which keep the last good version if the original goes or turns bad. */
 export type Files = ReadonlyMap<string, Buffer>;
 
@@ -28,6 +31,8 @@ export interface Contents {
   readonly clientCa?: Files;
   readonly errorPages?: Files;
   readonly problems: readonly Problem[];
+  /** What is wrong with the ConfigMaps for which a copy stands in. */
+  readonly covered?: readonly Problem[];
 }
 
 export function filesIn({ data = {}, binaryData = {} }: WithData, names: readonly string[]): Files {
@@ -49,7 +54,8 @@ function certificateProblems({ spec }: Shard, { secret, checks }: Sources): Prob
   return flaw ? [{ reason: 'SecretInvalid', message: `${subject} is unusable: ${flaw}` }] : [];
 }
 
-export function contentsOf(shard: Shard, sources: Sources): Contents {
+/** `copyOf` is for the settings in force alone: a copy says nothing of a ConfigMap that an edit names. */
+export function contentsOf(shard: Shard, sources: Sources, copyOf?: CopyOf): Contents {
   const { checks } = sources;
   const { clientTLS, httpErrorCodePages } = shard.spec;
   const given = variablesOf(shard);
@@ -60,33 +66,45 @@ export function contentsOf(shard: Shard, sources: Sources): Contents {
   if (refused.length > 0) return { problems: refused };
 
   const problems = certificateProblems(shard, sources);
+  const covered: Problem[] = [];
   const read = (
+    part: Parameters<CopyOf>[0],
     field: string,
     name: string,
     keys: string[],
     check: (bytes: Buffer) => string | undefined,
   ): Files | undefined => {
+    const flawOf = (configMap: WithData): string | undefined => {
+      const files = filesIn(configMap, keys);
+      const flaws = [...files].flatMap(([key, bytes]) => [check(bytes) ?? []].flat().map((flaw) => `${key}: ${flaw}`));
+      return files.size === 0 ? `it has no ${keys.join(' or ')}` : flaws[0];
+    };
     const found = sources.configMap(name);
-    if (!found) {
-      const message = `${field}: there is no ConfigMap ${name} in ${ROUTER_NAMESPACE}, nor one that the operator may read in ${CONFIG_NAMESPACE}`;
-      return void problems.push({ reason: 'ConfigMapMissing', message });
-    }
-    const files = filesIn(found, keys);
-    const flaws = [...files].flatMap(([key, bytes]) => [check(bytes) ?? []].flat().map((flaw) => `${key}: ${flaw}`));
-    const flaw = files.size === 0 ? `it has no ${keys.join(' or ')}` : flaws[0];
-    if (!flaw) return files;
-    const message = `${field}: the ConfigMap ${found.metadata.namespace}/${name} is unusable: ${flaw}`;
-    return void problems.push({ reason: 'ConfigMapInvalid', message });
+    const flaw = found && flawOf(found);
+    if (found && !flaw) return filesIn(found, keys);
+    const problem = found
+      ? {
+          reason: 'ConfigMapInvalid',
+          message: `${field}: the ConfigMap ${found.metadata.namespace}/${name} is unusable: ${flaw}`,
+        }
+      : {
+          reason: 'ConfigMapMissing',
+          message: `${field}: there is no ConfigMap ${name} in ${ROUTER_NAMESPACE}, nor one that the operator may read in ${CONFIG_NAMESPACE}`,
+        };
+    const copy = copyOf?.(part);
+    if (!copy || flawOf(copy)) return void problems.push(problem);
+    covered.push(problem);
+    return filesIn(copy, keys);
   };
   const clientCa = clientTLS?.clientCertificatePolicy
-    ? read('spec.clientTLS.clientCA', clientTLS.clientCA?.name ?? '', [CLIENT_CA_FILE], (bytes) =>
+    ? read('clientCa', 'spec.clientTLS.clientCA', clientTLS.clientCA?.name ?? '', [CLIENT_CA_FILE], (bytes) =>
         checks.authority(bytes.toString()),
       )
     : undefined;
   const errorPages = httpErrorCodePages?.name
-    ? read('spec.httpErrorCodePages', httpErrorCodePages.name, Object.values(PAGE_FILES), (bytes) =>
+    ? read('errorPages', 'spec.httpErrorCodePages', httpErrorCodePages.name, Object.values(PAGE_FILES), (bytes) =>
         checks.errorPage(bytes, variables),
       )
     : undefined;
-  return { clientCa, errorPages, problems };
+  return { clientCa, errorPages, problems, covered };
 }

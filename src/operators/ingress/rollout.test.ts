@@ -5,7 +5,7 @@ import { routerChecks } from '../../cli/router-checks.ts';
 import { makeAuthority } from '../../pki/authority.ts';
 import { admitAll } from './admission.ts';
 import { dataOf } from './certificates.ts';
-import { MANAGER, MANAGER_LABEL, ROUTER_NAMESPACE } from './names.ts';
+import { MANAGER, MANAGER_LABEL, namesOf, ROUTER_NAMESPACE } from './names.ts';
 import { Rollout } from './rollout.ts';
 import { World } from './world.ts';
 
@@ -60,6 +60,7 @@ function operator() {
         secret: (secret) => world.secrets.watch.get(secret),
         configMap: (configMap) => world.configMaps.watch.get(configMap),
         accepted: (shard) => world.accepted(shard),
+        copies: (shard) => (part) => world.configMaps.of(shard, namesOf(shard)[part]),
         avoided: () => [],
       }).get(name)!;
       const rollout = new Rollout({ client, log, world }, name, signal);
@@ -88,4 +89,30 @@ test('an intermediate CA is never renewed, whatever its label, and a self-signed
   putCa(root, OURS);
   expect(await pass('one')).toBe('');
   expect(world.authority.get('router-ca')!.data).not.toEqual(dataOf(root));
+});
+
+test('the copy of a ConfigMap that has gone or turned bad lets repairs and upgrades go on, but no edit', async () => {
+  const { world, put, drop, putShard, pass } = operator();
+  const clientTLS = (name: string) => ({ clientCertificatePolicy: 'Required', clientCA: { name } });
+  const deployed = () => JSON.stringify(world.deploymentOf('one')?.spec.template);
+  const bundle = authority('Clients').cert;
+  put(world.configMaps.watch, 'clients', { data: { 'ca-bundle.pem': bundle } });
+  putShard('one', { clientTLS: clientTLS('clients') });
+  expect(await pass('one')).toBe('');
+
+  put(world.configMaps.watch, 'clients', { data: { 'ca-bundle.pem': 'spoilt' } });
+  expect(await pass('one', 'fairlead:2')).toMatch(/^ConfigMapInvalid.*$/);
+  expect(deployed()).toMatch(/fairlead:2.*router-client-ca-one/);
+  drop(world.configMaps.watch, 'clients');
+  drop(world.deployments.watch, 'router-one');
+  expect(await pass('one', 'fairlead:3')).toMatch(/^ConfigMapMissing.*$/);
+  expect(deployed()).toMatch(/fairlead:3.*router-client-ca-one/);
+  expect(world.configMaps.of('one', 'router-client-ca-one')!.binaryData).toEqual({ 'ca-bundle.pem': btoa(bundle) });
+
+  putShard('one', { clientTLS: clientTLS('typo') });
+  expect(await pass('one')).toMatch(/no ConfigMap typo.*\n.*no ConfigMap clients/);
+  expect(world.accepted('one')!.spec.clientTLS).toEqual(clientTLS('clients'));
+  drop(world.configMaps.watch, 'router-client-ca-one');
+  await pass('one', 'fairlead:4');
+  expect(deployed()).not.toContain('fairlead:4');
 });
