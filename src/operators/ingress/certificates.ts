@@ -63,11 +63,11 @@ export async function freshAuthority(current: Held | undefined, now: number): Pr
 }
 
 /** The DNS names of each certificate that a shard needs, by the name of its Secret. */
-export function certificatesOf({ name, domain, spec }: Shard): Map<string, string[]> {
+export function certificatesOf({ name, domain }: Shard, wildcard: boolean): Map<string, string[]> {
   const names = namesOf(name);
   const service = `${names.internalService}.${ROUTER_NAMESPACE}.svc`;
   const certificates = new Map([[names.metricsCertificate, [service, `${service}.cluster.local`]]]);
-  return spec.defaultCertificate?.name ? certificates : certificates.set(names.certificate, [`*.${domain}`]);
+  return wildcard ? certificates.set(names.certificate, [`*.${domain}`]) : certificates;
 }
 
 export async function serverSecret(

@@ -2,6 +2,7 @@
 import { setFinalizer } from '../../kube/finalizers.ts';
 import { isTerminating } from '../../kube/routing.ts';
 import { podsOf } from './admission.ts';
+import { secretsOfOthers } from './borrowed.ts';
 import { INGRESS_CONTROLLERS, stoppingForMs } from './kinds.ts';
 import { FINALIZER, namesOf, OPERATOR_NAMESPACE } from './names.ts';
 import type { Context } from './rollout.ts';
@@ -40,6 +41,8 @@ export class Removal {
       await clearStatuses(this.#context, name, world.accepted(name)?.domain ?? controller?.status?.domain, signal);
       this.#cleared = true;
     }
+    // A Secret that stays keeps the shard known, so a later pass deletes it.
+    const borrowed = secretsOfOthers(world, name);
     // These go last, so that a start after a crash still finds the shard.
     for (const owned of [
       world.monitors,
@@ -49,7 +52,9 @@ export class Removal {
       world.secrets,
       world.services,
     ]) {
-      for (const each of new Set(Object.values(names))) await owned.remove(name, each, signal);
+      for (const each of new Set(Object.values(names))) {
+        if (owned !== world.secrets || !borrowed.includes(each)) await owned.remove(name, each, signal);
+      }
     }
     if (controller) await setFinalizer(client, INGRESS_CONTROLLERS, controller, FINALIZER, false);
     return true;

@@ -1,13 +1,17 @@
 /** Whole passes of the operator, against a client that writes straight into its caches. */
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { authority } from '../../../test/lab/pki.ts';
 import { routerChecks } from '../../cli/router-checks.ts';
 import { makeAuthority } from '../../pki/authority.ts';
 import { admitAll } from './admission.ts';
-import { dataOf } from './certificates.ts';
+import { dataOf, pairIn } from './certificates.ts';
 import { MANAGER, MANAGER_LABEL, namesOf, ROUTER_NAMESPACE } from './names.ts';
+import { Removal } from './removal.ts';
 import { Rollout } from './rollout.ts';
 import { World } from './world.ts';
+
+// It would list the cluster's Routes.
+vi.mock('./served-statuses.ts', () => ({ clearStatuses: () => Promise.resolve() }));
 
 const DAY_MS = 86_400_000;
 const OURS = { [MANAGER_LABEL]: MANAGER };
@@ -44,6 +48,7 @@ function operator() {
     world,
     drop: ({ kind }, name: string) => stores.get(kind)!.delete(name),
     put,
+    remove: (name: string) => new Removal({ client, log, world }, name).advance(signal),
     putCa: (pair, labels = {}) => put(world.authority, 'router-ca', { data: dataOf(pair) }, { labels }),
     putShard(name: string, more = {}) {
       const spec = { domain: `${name}.example.com`, endpointPublishingStrategy: { type: 'Private' }, ...more };
@@ -115,4 +120,39 @@ test('the copy of a ConfigMap that has gone or turned bad lets repairs and upgra
   drop(world.configMaps.watch, 'router-client-ca-one');
   await pass('one', 'fairlead:4');
   expect(deployed()).not.toContain('fairlead:4');
+});
+
+test('a generated certificate is renewed and kept while any shard names it', async () => {
+  const { world, put, drop, remove, putShard, pass } = operator();
+  const naming = (name: string) => ({ defaultCertificate: { name } });
+  const generated = () => world.secrets.watch.get('router-certs-one');
+  const isMadeAgain = async () => {
+    put(world.secrets.watch, 'router-certs-one', { data: {} }, { annotations: generated()!.metadata.annotations });
+    await pass('one');
+    return !!pairIn(generated());
+  };
+  putShard('one');
+  await pass('one');
+  putShard('one', naming('router-certs-one'));
+  expect(await pass('one')).toBe('');
+  expect(await isMadeAgain()).toBe(true);
+
+  putShard('two', naming('router-certs-one'));
+  put(world.secrets.watch, 'own', { data: generated()!.data });
+  putShard('one', naming('own'));
+  expect([await pass('two'), await pass('one')]).toEqual(['', '']);
+  expect(await isMadeAgain()).toBe(true);
+
+  drop(world.controllers, 'one');
+  await remove('one');
+  expect(await pass('two')).toMatch(/^CertificateOrphaned.*$/);
+  putShard('two');
+  await pass('two');
+  await remove('one');
+  expect(generated()).toBeUndefined();
+
+  const { data } = world.secrets.watch.get('own')!;
+  put(world.secrets.watch, 'router-certs-one', { data });
+  putShard('one', naming('router-certs-one'));
+  expect([await pass('one'), generated()!.data]).toEqual(['', data]);
 });

@@ -5,6 +5,7 @@ import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { podsOf, type Plan } from './admission.ts';
 import { ensureAuthority } from './authority.ts';
+import { needsWildcard, orphanedCertificate } from './borrowed.ts';
 import { certificatesOf, serverSecret, statsSecret } from './certificates.ts';
 import { desiredBudgets, desiredClass, desiredMonitor, desiredServices } from './companions.ts';
 import { desiredDeployment, type Workload } from './deployment.ts';
@@ -77,8 +78,8 @@ export class Rollout {
       ensureAuthority(client, log, world.authority, this.#signal),
     );
     const { ca, problems = [] } = authority ?? {};
-    this.problems.push(...problems);
-    for (const [name, hosts] of certificatesOf(shard)) {
+    this.problems.push(...problems, ...orphanedCertificate(world, shard));
+    for (const [name, hosts] of certificatesOf(shard, needsWildcard(world, shard))) {
       const current = world.secrets.of(shard.name, name);
       const made = ca && (await serverSecret(name, hosts, ca, current, Date.now()));
       done.push(made ? await this.#ensure(world.secrets, made.secret) : current !== undefined);
@@ -106,7 +107,7 @@ export class Rollout {
     const volumes = [template, ...podsOf(shard.name, world.livePods)].flatMap(({ spec }) => spec.volumes ?? []);
     const mounted = volumes.map(({ secret, configMap }) => secret?.secretName ?? configMap?.name);
     const unused = (...candidates: string[]): string[] => candidates.filter((name) => !mounted.includes(name));
-    await this.#keepOnly(world.secrets, [], shard.spec.defaultCertificate?.name ? unused(names.certificate) : []);
+    await this.#keepOnly(world.secrets, [], needsWildcard(world, shard) ? [] : unused(names.certificate));
     await this.#keepOnly(world.configMaps, [], unused(names.clientCa, names.errorPages));
   }
 
