@@ -7,12 +7,15 @@ import { authorityIn, dataOf, freshAuthority, TLS_SECRET, type Held } from './ce
 import { SECRETS, secretText, type WithData } from './kinds.ts';
 import { CA_SECRET, MANAGER, MANAGER_LABEL, OPERATOR_NAMESPACE } from './names.ts';
 import type { Problem } from './problem.ts';
+import type { RouterChecks } from './references.ts';
 import type { Watch } from './watch.ts';
 
 export interface Authority {
   readonly ca?: Held;
   readonly problems: readonly Problem[];
 }
+
+const SUBJECT = `the Secret ${OPERATOR_NAMESPACE}/${CA_SECRET}`;
 
 function isIssuedByAnother(secret: WithData): boolean {
   try {
@@ -22,27 +25,36 @@ function isIssuedByAnother(secret: WithData): boolean {
   }
 }
 
-function remedyFor(ca: Held | undefined): string {
-  if (!ca) return 'replace it, or delete it to have one made';
-  if (!isSelfSigned(ca.parsed)) return 'have its issuer renew it';
-  return `replace it, or label it ${MANAGER_LABEL}=${MANAGER} to have it renewed`;
+/** Nothing is signed with it, so the routers keep the certificates that they have. */
+export function unusableAuthority(flaw: string): Problem {
+  return {
+    reason: 'SecretInvalid',
+    message: `${SUBJECT} is unusable: ${flaw}: replace it, or delete it to have one made`,
+  };
 }
 
 function usersOwn(ca: Held | undefined, now: number): Authority {
-  if (ca && now < ca.renewAt) return { ca, problems: [] };
-  const flaw = ca ? `runs out on ${ca.parsed.validTo}` : "does not hold a CA's certificate with its RSA or ECDSA key";
-  const message = `the Secret ${OPERATOR_NAMESPACE}/${CA_SECRET} is not the operator's, and ${flaw}: ${remedyFor(ca)}`;
-  return { ca, problems: [{ reason: ca ? 'AuthorityExpiring' : 'SecretInvalid', message }] };
+  if (!ca) return { problems: [unusableAuthority("it does not hold a CA's certificate with its RSA or ECDSA key")] };
+  if (now < ca.renewAt) return { ca, problems: [] };
+  const remedy = isSelfSigned(ca.parsed)
+    ? `replace it, or label it ${MANAGER_LABEL}=${MANAGER} to have it renewed`
+    : 'have its issuer renew it';
+  const message = `${SUBJECT} is not the operator's, and runs out on ${ca.parsed.validTo}: ${remedy}`;
+  return { ca, problems: [{ reason: 'AuthorityExpiring', message }] };
 }
 
 export async function ensureAuthority(
   client: Client,
   log: Logger,
   watch: Watch<WithData>,
+  checks: RouterChecks,
   signal: AbortSignal,
 ): Promise<Authority> {
   const secret = watch.get(CA_SECRET);
   const current = authorityIn(secret);
+  // Its chain ends up in every router's, and the curves that a router takes are those that can sign here.
+  const flaw = current && checks.certificate(current.certificate, current.key);
+  if (flaw) return { problems: [unusableAuthority(flaw)] };
   if (secret && (secret.metadata.labels?.[MANAGER_LABEL] !== MANAGER || isIssuedByAnother(secret)))
     return usersOwn(current, Date.now());
   const ca = await freshAuthority(current, Date.now());

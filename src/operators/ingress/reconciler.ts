@@ -43,7 +43,7 @@ export class Reconciler {
   async reconcile(seen: IngressController, canary: CanaryResult | undefined, signal: AbortSignal): Promise<number> {
     const { client, world } = this.#context;
     const { name } = seen.metadata;
-    const { workload } = this.#settings;
+    const { workload, checks } = this.#settings;
     const blocking = [...(workload.image ? await this.#prerequisites(signal) : []), ...world.blindSpots];
     const marked = await setFinalizer(client, INGRESS_CONTROLLERS, seen, FINALIZER, true);
     if (marked) world.controllers.informer.observe(marked);
@@ -53,7 +53,7 @@ export class Reconciler {
 
     const { wanted, plan, replicas } = verdict;
     const rollout = new Rollout(this.#context, name, signal);
-    if (plan && blocking.length === 0) await rollout.run(plan, replicas, workload);
+    if (plan && blocking.length === 0) await rollout.run(plan, replicas, workload, checks);
     const problems = [
       ...verdict.problems,
       ...(workload.image ? [] : [NO_IMAGE]),

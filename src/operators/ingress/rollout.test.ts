@@ -1,4 +1,5 @@
 /** Whole passes of the operator, against a client that writes straight into its caches. */
+import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { authority } from '../../../test/lab/pki.ts';
 import { routerChecks } from '../../cli/router-checks.ts';
@@ -69,7 +70,7 @@ function operator() {
         avoided: () => [],
       }).get(name)!;
       const rollout = new Rollout({ client, log, world }, name, signal);
-      if (plan) await rollout.run(plan, 2, { image, resources: {} });
+      if (plan) await rollout.run(plan, 2, { image, resources: {} }, checks);
       return [...problems, ...rollout.problems].map(({ reason, message }) => `${reason}: ${message}`).join('\n');
     },
   };
@@ -155,4 +156,35 @@ test('a generated certificate is renewed and kept while any shard names it', asy
   put(world.secrets.watch, 'router-certs-one', { data });
   putShard('one', naming('router-certs-one'));
   expect([await pass('one'), generated()!.data]).toEqual(['', data]);
+});
+
+function onCurve(curve: string) {
+  const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:${curve} -nodes -subj /CN=Odd -addext basicConstraints=CA:TRUE -keyout -`;
+  const pem = execFileSync('openssl', args.split(' '), { encoding: 'utf8', stdio: 'pipe' });
+  return { chain: pem, key: pem };
+}
+
+test.for([
+  ['1024 bits', () => authority('Weak', { type: 'rsa1024' })],
+  ['SHA-1', () => authority('Weak', { issuer: authority('Root'), digest: 'sha1' })],
+  [
+    'in the chain has a key',
+    () => authority('Sound', { issuer: authority('Weak', { issuer: authority('Root'), type: 'rsa1024' }) }),
+  ],
+  ['secp256k1', () => onCurve('secp256k1')],
+] as const)('an unfit CA (%s) is reported, signs nothing and stops no upgrade', async ([flaw, make]) => {
+  const { world, putCa, putShard, pass } = operator();
+  putShard('one');
+  await pass('one');
+  const before = world.secrets.watch.informer.list();
+  const ca = pairOf(make());
+  for (const labels of [{}, OURS]) {
+    putCa(ca, labels);
+    expect(await pass('one', 'fairlead:2')).toMatch(
+      new RegExp(`^SecretInvalid: .*router-ca is unusable: .*${flaw}.*$`),
+    );
+    expect(world.authority.get('router-ca')!.data).toEqual(dataOf(ca));
+  }
+  expect(world.secrets.watch.informer.list()).toEqual(before);
+  expect(JSON.stringify(world.deploymentOf('one'))).toContain('fairlead:2');
 });

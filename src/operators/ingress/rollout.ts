@@ -4,7 +4,7 @@ import type { KubeObject } from '../../kube/kind.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { podsOf, type Plan } from './admission.ts';
-import { ensureAuthority } from './authority.ts';
+import { ensureAuthority, unusableAuthority } from './authority.ts';
 import { needsWildcard, orphanedCertificate } from './borrowed.ts';
 import { certificatesOf, serverSecret, statsSecret } from './certificates.ts';
 import { desiredBudgets, desiredClass, desiredMonitor, desiredServices } from './companions.ts';
@@ -14,6 +14,7 @@ import { MANAGER, namesOf } from './names.ts';
 import type { Desired, Owned } from './owned.ts';
 import { hasIpv6 } from './placement.ts';
 import type { Problem } from './problem.ts';
+import type { RouterChecks } from './references.ts';
 import type { Shard } from './shard.ts';
 import type { World } from './world.ts';
 
@@ -43,7 +44,7 @@ export class Rollout {
     this.#signal = signal;
   }
 
-  async run(plan: Plan, replicas: number, workload: Workload): Promise<void> {
+  async run(plan: Plan, replicas: number, workload: Workload, checks: RouterChecks): Promise<void> {
     const { client, world } = this.#context;
     const { deployment: name } = namesOf(this.#name);
     const ipv6 = hasIpv6(world.nodes.informer.list());
@@ -51,7 +52,7 @@ export class Rollout {
     const current = world.deploymentOf(this.#name);
     if (this.problems.length > 0 || (!workload.image && !world.accepted(this.#name))) return;
 
-    const mountable = await this.#mounts(plan);
+    const mountable = await this.#mounts(plan, checks);
     if (mountable && workload.image && plan.obstacles.length === 0) {
       const servesOn = podsOf(this.#name, world.livePods.filter(isReady)).flatMap(({ spec }) => spec.nodeName ?? []);
       await this.#ensure(
@@ -70,18 +71,20 @@ export class Rollout {
   }
 
   /** Whether everything that a new pod mounts is there. */
-  async #mounts({ shard, contents }: Plan): Promise<boolean> {
+  async #mounts({ shard, contents }: Plan, checks: RouterChecks): Promise<boolean> {
     const { client, log, world } = this.#context;
     const names = namesOf(shard.name);
     const done = [await this.#ensure(world.secrets, statsSecret(shard, world.secrets.watch.get(names.stats)))];
     const authority = await this.#attempt('write the CA', () =>
-      ensureAuthority(client, log, world.authority, this.#signal),
+      ensureAuthority(client, log, world.authority, checks, this.#signal),
     );
     const { ca, problems = [] } = authority ?? {};
     this.problems.push(...problems, ...orphanedCertificate(world, shard));
+    const cannotSign = (error: unknown): undefined =>
+      void this.problems.push(unusableAuthority(`cannot sign with it (${messageOf(error)})`));
     for (const [name, hosts] of certificatesOf(shard, needsWildcard(world, shard))) {
       const current = world.secrets.of(shard.name, name);
-      const made = ca && (await serverSecret(name, hosts, ca, current, Date.now()));
+      const made = ca && (await serverSecret(name, hosts, ca, current, Date.now()).catch(cannotSign));
       done.push(made ? await this.#ensure(world.secrets, made.secret) : current !== undefined);
       if (made) this.#again(Math.min(...[made.renewAt, ca.renewAt].filter((time) => time > Date.now())) - Date.now());
     }
