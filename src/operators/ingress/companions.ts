@@ -16,14 +16,10 @@ const INTERNAL_ANNOTATIONS = {
   'networking.gke.io/load-balancer-type': 'Internal',
 };
 const ALLOCATED = ['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy'];
+/** People set it, on a Service of any type. */
+const EXTERNAL_IPS = 'externalIPs';
 /** An IngressController has no field for these, so they are set on the Service, by people or by the server. */
-const PINNED = [
-  'externalIPs',
-  'healthCheckNodePort',
-  'loadBalancerIP',
-  'loadBalancerClass',
-  'allocateLoadBalancerNodePorts',
-];
+const PINNED = ['healthCheckNodePort', 'loadBalancerIP', 'loadBalancerClass', 'allocateLoadBalancerNodePorts'];
 
 function serviceSpec(
   shard: string,
@@ -36,7 +32,7 @@ function serviceSpec(
   // The server refuses what was allocated for another type.
   const same = current?.spec.type === type ? current.spec : undefined;
   const kept = Object.entries(current?.spec ?? {}).filter(
-    ([field]) => ALLOCATED.includes(field) || (published && same && PINNED.includes(field)),
+    ([field]) => ALLOCATED.includes(field) || field === EXTERNAL_IPS || (published && same && PINNED.includes(field)),
   );
   return {
     type,

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { authority } from '../../../test/lab/pki.ts';
 import { authorityIn, dataOf, freshAuthority, serverSecret } from './certificates.ts';
+import { desiredServices } from './companions.ts';
 import { desiredDeployment } from './deployment.ts';
 import { isAsDesired } from './drift.ts';
 import { tlsProfileOf, variablesOf } from './environment.ts';
@@ -187,4 +188,14 @@ test("a user's RSA authority signs, and its key goes no further", async () => {
   expect(atob(data['tls.crt']) + atob(data['ca.crt'])).not.toContain('PRIVATE');
   const leaf = new X509Certificate(atob(data['tls.crt']));
   expect([leaf.checkIssued(ca.parsed), leaf.verify(ca.parsed.publicKey)]).toEqual([true, true]);
+});
+
+test('external addresses stay on every Service, also one whose type is put back', () => {
+  const shard = shardOf({ endpointPublishingStrategy: { type: 'NodePortService' } });
+  const externalIPs = ['192.0.2.80'];
+  const services = desiredServices(shard, false, () => ({ metadata, spec: { type: 'ClusterIP', externalIPs } }));
+  expect(services.map(({ body }) => body.spec)).toMatchObject([
+    { type: 'ClusterIP', externalIPs },
+    { type: 'NodePort', externalIPs },
+  ]);
 });
