@@ -111,7 +111,13 @@ const trouble = place.extend({ reason: z.string(), message: z.string() });
 
 export const routerSummary = z.object({
   router: identity,
-  counts: z.object({ served: z.int(), refused: z.int(), withoutEndpoints: z.int(), outside: z.int(), pending: z.int() }),
+  counts: z.object({
+    served: z.int(),
+    refused: z.int(),
+    withoutEndpoints: z.int(),
+    outside: z.int(),
+    pending: z.int(),
+  }),
   /** Each list holds at most 100. */
   refused: z.array(trouble),
   withoutEndpoints: z.array(trouble),
