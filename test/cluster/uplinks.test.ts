@@ -6,7 +6,9 @@ import { NAMES, routedCluster } from '../lab/routed-cluster.ts';
 import type { Process } from '../lab/process.ts';
 import { addressesOn, eventsDuring, routingTable, rule, ruleLines, ruleSet, uplink, via } from '../lab/routing.ts';
 
-const ADD_ETH1 = 'ip link add eth1 up type veth peer name far1; ip link set far1 up';
+/** With no link-local addresses, whose routes would appear late. */
+const ADD_ETH1 = `echo 1 >/proc/sys/net/ipv6/conf/default/addr_gen_mode
+  ip link add eth1 up type veth peer name far1; ip link set far1 up`;
 const ADDRESSES = { 'node-1': ['198.51.100.11/24'], 'node-2': ['198.51.100.12/24'] };
 const dmz = (spec = {}) =>
   uplink('dmz', { interface: 'eth1', gateways: ['198.51.100.1'], addresses: ADDRESSES, ...spec });
