@@ -32,7 +32,11 @@ export default defineConfig({
       {
         test: {
           name: 'long',
-          include: ['test/long/**/*.test.ts'],
+          include: [
+            'test/long/**/*.test.ts',
+            'test/router/{balance,certificates,matching,reencrypt,terminations}.test.ts',
+          ],
+          env: { WITH_TEMPLATES: 'true' },
           fileParallelism: false,
           testTimeout: 1_800_000,
           hookTimeout: 180_000,

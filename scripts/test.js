@@ -18,6 +18,9 @@ import { installPrograms } from './setup/system-packages.js';
 const CHECKS = { lint: ['eslint', '.'], format: ['prettier', '--check', '.'], types: ['tsc'] };
 const SUITES = ['unit', 'integration', 'e2e', 'long'];
 
+/** Suites that run real servers take turns, so that one does not starve the other's. */
+const IN_TURN = ['flock', '--close', path.join(ROOT, 'package.json')];
+
 const outcome = (ok) => ({ passed: Number(ok), failed: Number(!ok) });
 
 /** `within` has the words that go before the tool's own. */
@@ -44,6 +47,12 @@ async function setUpHosts() {
   installKubernetes();
   installReleasePrograms();
   installNginx();
+}
+
+async function setUpLong() {
+  installGo();
+  installPrometheus();
+  await installPrograms([...IMAGE, BUILDAH, CURL]);
   if (kernelHasVlans()) return;
   console.log('This kernel has no 802.1Q, so the VLAN tests run in a QEMU guest.');
   await installPrograms(GUEST);
@@ -63,21 +72,21 @@ async function setUpCluster() {
 }
 
 const [only, ...vitestArgs] = process.argv.slice(2);
-if (only && !SUITES.includes(only)) fail(`Usage: npm test [-- ${SUITES.join('|')} [vitest arguments]]`);
+if (only === 'set-up') {
+  await setUpHosts();
+  process.exit();
+}
+if (only && !SUITES.includes(only)) fail(`Usage: npm test [-- set-up|${SUITES.join('|')} [vitest arguments]]`);
 
 const usesHosts = only !== 'unit';
 const within = await (only === 'e2e' ? setUpCluster() : usesHosts ? setUpHosts() : setUp([]));
-if (only === 'long') {
-  installGo();
-  installPrometheus();
-  await installPrograms([...IMAGE, BUILDAH, CURL]);
-}
+if (only === 'long') await setUpLong();
 const network = usesHosts ? ownNetwork() : undefined;
 
 const results = new Map();
 if (!only) for (const [name, command] of Object.entries(CHECKS)) results.set(name, outcome(runTool(name, command)));
 for (const suite of only ? [only] : ['unit', 'integration'])
-  results.set(`${suite} tests`, runSuite(suite, vitestArgs, within));
+  results.set(`${suite} tests`, runSuite(suite, vitestArgs, suite === 'unit' ? [] : [...IN_TURN, ...(within ?? [])]));
 if (network) {
   const changes = changesSince(network);
   if (changes.length > 0) console.log(`\nThis machine's own network has changed:\n${changes.join('\n')}`);

@@ -1,4 +1,4 @@
-/** Inputs that broke comparable tools. The one about VLANs is in vlans.test.ts. */
+/** Inputs that broke comparable tools. The one about VLANs is in test/long/vlans.test.ts. */
 import { expect, test } from 'vitest';
 import { bareHost, standardHost } from '../lab/host.ts';
 import {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { expectAnswers } from './answers.ts';
 import { route, service, WILDCARD } from './manifests.ts';
-import { PROXIES, TEMPLATE, watchReloads, withProxies } from './proxies.ts';
+import { ALL_PROXIES, PROXIES, TEMPLATE, watchReloads, withProxies } from './proxies.ts';
 import { RUN_WILDCARDS, serve, WHEN } from './served.ts';
 import { newSite, RUN } from './site.ts';
 
@@ -54,7 +54,7 @@ test.for(withProxies(WHEN))(
   },
 );
 
-test.for(PROXIES)('a crafted Host reaches no other route, with %s', async (proxy) => {
+test.for(ALL_PROXIES)('a crafted Host reaches no other route, with %s', async (proxy) => {
   const site = await newSite(proxy);
   const [open, admin] = await site.pods('open', 'admin');
   await site.run([

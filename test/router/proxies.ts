@@ -7,7 +7,9 @@ import { ROOT, type Host } from '../lab/host.ts';
 export const BUILT_IN = 'the built-in HAProxy';
 export const TEMPLATE = 'the example template';
 export const MANAGED = 'the example template and the ConfigManager';
-export const PROXIES = [BUILT_IN, TEMPLATE, MANAGED];
+export const ALL_PROXIES = [BUILT_IN, TEMPLATE, MANAGED];
+/** The long suite runs the same files again for the templates. */
+export const PROXIES = process.env.WITH_TEMPLATES ? [TEMPLATE, MANAGED] : [BUILT_IN];
 
 export const EXAMPLE = path.join(ROOT, 'examples/templates/haproxy');
 const TEMPLATE_ARGS = ` --template ${EXAMPLE}/haproxy-config.template --reload ${EXAMPLE}/reload-haproxy --interval 10ms`;

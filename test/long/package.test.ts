@@ -15,8 +15,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ROOT } from './lab/host.ts';
-import { need } from './lab/process.ts';
+import { ROOT } from '../lab/host.ts';
+import { need } from '../lab/process.ts';
 
 const COMPILER = /(^|-)(cc|c\+\+|gcc|g\+\+|clang|clang\+\+|c89|c99|ld|g?make|cmake|ninja)(-[\d.]+)?$/;
 

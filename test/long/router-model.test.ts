@@ -2,11 +2,11 @@
 import { expect, test } from 'vitest';
 import type { Client } from '../lab/client.ts';
 import { authority, certificate } from '../lab/pki.ts';
-import { sabotage, socketsOf } from './admin-socket.ts';
-import { dice } from './dice.ts';
-import { haproxy, ingress, route, rule, secret, service, tls, WILDCARD } from './manifests.ts';
-import { RUN_WILDCARDS, serve, type Site } from './served.ts';
-import { newSite, SERVING } from './site.ts';
+import { sabotage, socketsOf } from '../router/admin-socket.ts';
+import { dice } from '../router/dice.ts';
+import { haproxy, ingress, route, rule, secret, service, tls, WILDCARD } from '../router/manifests.ts';
+import { RUN_WILDCARDS, serve, type Site } from '../router/served.ts';
+import { newSite, SERVING } from '../router/site.ts';
 
 const HOSTS = ['a.test', 'b.test', 'a.w.test', 'b.w.test'];
 const PATHS = ['/', '/a', '/a/', '/a/b'];

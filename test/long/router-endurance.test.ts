@@ -1,10 +1,10 @@
 /** Steady load and open websockets through 1,000 mixed changes and a pool that doubles. */
 import { expect, test } from 'vitest';
 import { authority, certificate } from '../lab/pki.ts';
-import { dice } from './dice.ts';
-import { route, service, tls } from './manifests.ts';
-import { serve, type Site } from './served.ts';
-import { newSite } from './site.ts';
+import { dice } from '../router/dice.ts';
+import { route, service, tls } from '../router/manifests.ts';
+import { serve, type Site } from '../router/served.ts';
+import { newSite } from '../router/site.ts';
 
 const [CHANGES, AT_ONCE] = [1000, 4];
 const { below, pick, some } = dice(6);
