@@ -154,10 +154,10 @@ export function parseWhole(text: string): unknown[] {
   return construct(text, parseEvents(text), SCHEMA);
 }
 
-/** The section's documents, empty ones included as null. */
-export function parseSection(text: string): unknown[] {
+/** The section's documents, empty ones included as null. With a schema, its scalars have that schema's types. */
+export function parseSection(text: string, schema?: yaml.Schema): unknown[] {
   try {
-    return parseWithRowsLifted(text) ?? parseWhole(text);
+    return schema ? construct(text, parseEvents(text), schema) : (parseWithRowsLifted(text) ?? parseWhole(text));
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
     for (const [pattern, cause] of PASTED) {

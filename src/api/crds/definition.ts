@@ -3,7 +3,7 @@ import type { OpenApi } from './openapi.ts';
 
 export interface Column {
   readonly name: string;
-  readonly type: 'string' | 'integer' | 'date';
+  readonly type: 'string' | 'integer' | 'number' | 'boolean' | 'date';
   readonly jsonPath: string;
   readonly description: string;
   /** 1 shows it only with `-o wide`. */
@@ -13,12 +13,17 @@ export interface Column {
 export interface CustomKind {
   readonly apiVersion: string;
   readonly kind: string;
+  readonly shortNames?: readonly string[];
   readonly scope: 'Cluster' | 'Namespaced';
   readonly description: string;
   /** Age follows them. */
   readonly columns: readonly Column[];
-  readonly spec: OpenApi;
+  readonly spec?: OpenApi;
   readonly specIsOptional?: true;
+  /** Some of Deckhouse's kinds have fields at the top, beside a spec or in its place. */
+  readonly fields?: Readonly<Record<string, OpenApi>>;
+  /** Of `fields`. */
+  readonly required?: readonly string[];
   readonly status: OpenApi;
   readonly scale?: Readonly<Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>>;
 }
@@ -36,24 +41,26 @@ export interface Definition {
 }
 
 export function pluralOf({ kind }: CustomKind): string {
-  return `${kind.toLowerCase()}s`;
+  return `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
 }
 
 export function definitionOf(custom: CustomKind): Definition {
-  const { apiVersion, kind, scope, description, columns, spec, specIsOptional, status, scale } = custom;
+  const { apiVersion, kind, shortNames, scope, description, columns, spec, specIsOptional, status, scale } = custom;
+  const required = [...(spec && !specIsOptional ? ['spec'] : []), ...(custom.required ?? [])];
   const [group = '', version] = apiVersion.split('/');
   const singular = kind.toLowerCase();
   const plural = pluralOf(custom);
   const openAPIV3Schema: OpenApi = {
     description,
     type: 'object',
-    ...(!specIsOptional && { required: ['spec'] }),
+    ...(required.length > 0 && { required }),
     // The server describes the first three itself.
     properties: {
       apiVersion: { type: 'string' },
       kind: { type: 'string' },
       metadata: { type: 'object' },
-      spec,
+      ...(spec && { spec }),
+      ...custom.fields,
       status,
     },
   };
@@ -64,7 +71,7 @@ export function definitionOf(custom: CustomKind): Definition {
     spec: {
       group,
       scope,
-      names: { kind, listKind: `${kind}List`, plural, singular },
+      names: { kind, listKind: `${kind}List`, plural, singular, ...(shortNames && { shortNames }) },
       versions: [
         {
           name: version,

@@ -32,6 +32,7 @@ export interface OpenApi {
   readonly anyOf?: readonly OpenApi[];
   readonly not?: OpenApi;
   readonly 'x-kubernetes-int-or-string'?: true;
+  readonly 'x-kubernetes-preserve-unknown-fields'?: true;
   readonly 'x-kubernetes-list-type'?: 'map';
   readonly 'x-kubernetes-list-map-keys'?: readonly string[];
   readonly 'x-kubernetes-validations'?: readonly CelRule[];
@@ -80,6 +81,11 @@ function realBound(bound: number | undefined): number | undefined {
 function convert(schema: JsonSchema, note: Note = {}): OpenApi {
   const { type, properties, additionalProperties, items } = schema;
   if (typeof type !== 'string') throw new Error(`a CRD needs one type for each field: ${JSON.stringify(schema)}`);
+  // A map of anything.
+  if (isSchema(additionalProperties) && Object.keys(additionalProperties).length === 0 && !properties) {
+    const description = note.description ?? schema.description;
+    return { ...(description && { description }), type, 'x-kubernetes-preserve-unknown-fields': true };
+  }
   const { rules, ...checks } = note.checks ?? {};
   const fields = Object.entries(properties ?? {}).flatMap(([name, field]) =>
     isSchema(field) ? [[name, convert(field, note.fields?.[name])] as const] : [],

@@ -1,4 +1,4 @@
-/** The status that the routing kinds share. */
+/** The status that kinds share. */
 import * as z from 'zod';
 import type { Column } from './definition.ts';
 import { toOpenApi, type OpenApi } from './openapi.ts';
@@ -25,6 +25,14 @@ export function integerField(description: string): OpenApi {
   return toOpenApi(z.int().describe(description));
 }
 
+export function conditionsField(description: string): OpenApi {
+  return {
+    ...toOpenApi(z.array(condition).describe(description)),
+    'x-kubernetes-list-type': 'map',
+    'x-kubernetes-list-map-keys': ['type'],
+  };
+}
+
 /** A status with conditions, and the fields that are particular to a kind. */
 export function statusWith(fields: Readonly<Record<string, OpenApi>>): OpenApi {
   return {
@@ -32,11 +40,7 @@ export function statusWith(fields: Readonly<Record<string, OpenApi>>): OpenApi {
     type: 'object',
     properties: {
       observedGeneration: integerField('The generation of the spec that this status is about.'),
-      conditions: {
-        ...toOpenApi(z.array(condition).describe('Whether the spec is in force, and if not, why.')),
-        'x-kubernetes-list-type': 'map',
-        'x-kubernetes-list-map-keys': ['type'],
-      },
+      conditions: conditionsField('Whether the spec is in force, and if not, why.'),
       ...fields,
     },
   };

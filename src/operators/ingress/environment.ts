@@ -3,7 +3,7 @@ import { parseDuration } from '../../api/duration.ts';
 import type { IngressControllerSpec as Spec } from '../../api/ingress-controller.ts';
 import { INTERMEDIATE_CIPHERS, OLD_CIPHERS, TLS_13_SUITES } from '../../api/tls-profiles.ts';
 import { canonicalHostname, type Mounted } from './names.ts';
-import { selectorText } from './selectors.ts';
+import { selectorText } from '../../kube/selectors.ts';
 import { HARD_STOP_ANNOTATION, UPLINK_ANNOTATION, usesProxyProtocol, type Shard } from './shard.ts';
 
 export interface Variable {

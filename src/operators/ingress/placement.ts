@@ -3,7 +3,7 @@ import type { Toleration } from '../../api/ingress-controller.ts';
 import type { LabelSelector, Requirement } from '../../api/ingress-publishing.ts';
 import type { Node } from './kinds.ts';
 import { listed } from './problem.ts';
-import { matchesAll, requirementsOf, selectorText, type Labels } from './selectors.ts';
+import { matchesAll, requirementsOf, selectorText, type Labels } from '../../kube/selectors.ts';
 import type { Shard } from './shard.ts';
 
 const LINUX = { 'kubernetes.io/os': 'linux' };

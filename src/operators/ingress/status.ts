@@ -7,7 +7,7 @@ import { isReady, type Deployment, type IngressController, type Pod, type Servic
 import { podLabels } from './names.ts';
 import type { Placement } from './placement.ts';
 import { counted, type Problem } from './problem.ts';
-import { selectorText } from './selectors.ts';
+import { selectorText } from '../../kube/selectors.ts';
 import { sameShard, strategyOf, type Shard } from './shard.ts';
 
 type Status = NonNullable<IngressController['status']>;

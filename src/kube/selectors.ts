@@ -1,5 +1,5 @@
 /** Label selectors in their structured form. */
-import type { LabelSelector, Requirement } from '../../api/ingress-publishing.ts';
+import type { LabelSelector, Requirement } from '../api/ingress-publishing.ts';
 
 export type Labels = Readonly<Record<string, string>>;
 

@@ -1,0 +1,35 @@
+/** Values, settings and foreign objects, whose shape only a module knows. They are never changed in place. */
+import { createHash } from 'node:crypto';
+import { isMapping } from '../manifests/check.ts';
+
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+/** The object at a path, or an empty one. */
+export function objectAt(root: unknown, ...path: readonly string[]): JsonObject {
+  const found = valueAt(root, ...path);
+  return isMapping(found) ? found : {};
+}
+
+export function valueAt(root: unknown, ...path: readonly string[]): unknown {
+  return path.reduce((value, key) => (isMapping(value) && Object.hasOwn(value, key) ? value[key] : undefined), root);
+}
+
+/** Later layers win. Objects merge, and anything else replaces. */
+export function merge(...layers: readonly JsonObject[]): JsonObject {
+  const merged = new Map<string, unknown>();
+  for (const [key, value] of layers.flatMap((layer) => Object.entries(layer))) {
+    const below = merged.get(key);
+    if (value !== undefined) merged.set(key, isMapping(below) && isMapping(value) ? merge(below, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** The order of keys makes no difference. It fits a label. */
+export function checksum(value: unknown): string {
+  const sorted = (_: string, each: unknown): unknown =>
+    isMapping(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each;
+  return createHash('sha256')
+    .update(JSON.stringify(value ?? null, sorted))
+    .digest('hex')
+    .slice(0, 32);
+}
