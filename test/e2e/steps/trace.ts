@@ -65,7 +65,6 @@ test('a cluster trace follows a request through its shard and uplink on each nod
 
   const [{ name, address }] = await nodes();
   const drawn = await fairlead(`trace https://shop.office.example.net --from ${CLIENT} --node ${name} --send`);
-  console.log(drawn.output);
   expect(drawn).toMatchObject({ status: 0, output: expect.stringMatching(/✓ sent +from this machine: 200/) });
   expect((await trace(`shop.dmz.example.net --to ${address}`)).verdict.faults).toMatchObject([{ code: 'other-shard' }]);
   expect((await trace(`192.168.7.1 --node ${name}`)).paths).toMatchObject([
@@ -82,6 +81,5 @@ test('trace and status both name a Route that is in no shard', async () => {
     .poll(async () => (await trace('shop.lost.example.net')).verdict.faults[0])
     .toMatchObject({ code: 'no-shard' });
   const status = await fairlead('status');
-  console.log(status.output);
   expect(status).toMatchObject({ status: 1, output: expect.stringContaining('default/lost') });
 });
