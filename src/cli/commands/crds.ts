@@ -19,7 +19,7 @@ export function define(command: Command): void {
   command
     .description(
       "Prints the CustomResourceDefinitions that Fairlead needs in a cluster. They apply over Deckhouse's. " +
-        'OpenShift has Routes and IngressControllers of its own, and MicroShift has Routes: use --only routing there.',
+        'OpenShift, MicroShift and a running Deckhouse serve some of these kinds themselves: use --only routing there.',
     )
     .addOption(
       new Option('-o, --output <format>', 'the format of the result').choices(['yaml', 'json']).default('yaml'),
