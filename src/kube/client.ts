@@ -20,6 +20,16 @@ export interface ApplyOptions {
   readonly subresource?: string;
 }
 
+export interface PatchOptions extends Partial<ApplyOptions> {
+  readonly type?: 'merge' | 'json' | 'strategic-merge';
+}
+
+export interface DeleteOptions {
+  /** Another object of that name is spared, with a 409. */
+  readonly uid?: string;
+  readonly propagationPolicy?: 'Foreground' | 'Background' | 'Orphan';
+}
+
 const answer = z.looseObject({
   metadata: z.looseObject({ deletionTimestamp: z.string().optional(), finalizers: z.array(z.string()).optional() }),
 });
@@ -66,18 +76,18 @@ export class Client {
     return parseObject(kind, written);
   }
 
-  /** A JSON merge patch. With `metadata.resourceVersion`, it fails with 409 if the object has changed since. */
+  /** A JSON merge patch by default. With `metadata.resourceVersion`, it fails with 409 if the object has changed since. */
   async patch<T>(
     kind: Kind<T>,
     ref: Ref,
-    mergePatch: object,
-    { subresource, fieldManager }: Partial<ApplyOptions> = {},
+    body: object,
+    { subresource, fieldManager, type = 'merge' }: PatchOptions = {},
     signal?: AbortSignal,
   ): Promise<T> {
     const path = this.#path(kind, ref, subresource);
-    const contentType = 'application/merge-patch+json';
+    const contentType = `application/${type}-patch+json`;
     const query = { fieldManager };
-    const written = await this.#send(kind, { method: 'PATCH', path, query, contentType, body: mergePatch, signal });
+    const written = await this.#send(kind, { method: 'PATCH', path, query, contentType, body, signal });
     return parseObject(kind, written);
   }
 
@@ -94,14 +104,14 @@ export class Client {
     return parseObject(kind, await this.#send(kind, { method: 'PUT', path, query: { fieldManager }, body, signal }));
   }
 
-  /** Gives the object if finalizers hold it. With `uid`, another object of that name is spared, with a 409. */
+  /** Gives the object if finalizers hold it. */
   async delete<T>(
     kind: Kind<T>,
     ref: Ref,
-    { uid }: { readonly uid?: string } = {},
+    { uid, propagationPolicy }: DeleteOptions = {},
     signal?: AbortSignal,
   ): Promise<T | undefined> {
-    const body = uid ? { preconditions: { uid } } : undefined;
+    const body = uid || propagationPolicy ? { preconditions: uid && { uid }, propagationPolicy } : undefined;
     const left = await this.#send(kind, { method: 'DELETE', path: this.#path(kind, ref), body, signal }).catch(
       unlessGone,
     );

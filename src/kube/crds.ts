@@ -1,20 +1,26 @@
 /** What Helm leaves undone for custom kinds: upgrading their definitions, and freeing their objects at an uninstall. */
 import * as z from 'zod';
-import { definitionOf, pluralOf, type CustomKind } from '../api/crds/definition.ts';
+import { pluralOf, type CustomKind, type Definition } from '../api/crds/definition.ts';
 import { unlessGone } from './api-error.ts';
 import type { Client } from './client.ts';
 import { isConflict, setFinalizer } from './finalizers.ts';
 import { metadata, parseObject, type Kind, type KubeObject } from './kind.ts';
 import { ListWatch } from './list-watch.ts';
+import { condition } from './status.ts';
 
 const VERSION_ANNOTATION = 'fairlead.io/version';
 
-const DEFINITIONS: Kind<KubeObject> = {
+const definitionObject = z.object({
+  metadata,
+  status: z.object({ conditions: z.array(condition).nullish() }).optional(),
+});
+
+export const DEFINITIONS: Kind<z.infer<typeof definitionObject>> = {
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   plural: 'customresourcedefinitions',
   namespaced: false,
-  schema: z.object({ metadata }),
+  schema: definitionObject,
 };
 
 function isLater(a: string, b: string): boolean {
@@ -25,11 +31,10 @@ function isLater(a: string, b: string): boolean {
 /** An older schema would drop the newer fields from users' objects, so a later release's definition stays. */
 export async function applyDefinition(
   client: Client,
-  kind: CustomKind,
+  definition: Definition,
   version: string,
   fieldManager: string,
 ): Promise<string> {
-  const definition = definitionOf(kind);
   const { name } = definition.metadata;
   const before = (await client.get(DEFINITIONS, { name }))?.metadata;
   const installed = before?.annotations?.[VERSION_ANNOTATION];

@@ -41,6 +41,15 @@ export interface Kind<T> {
   readonly schema: z.ZodType<T>;
 }
 
+export function namespacedKind<T>(apiVersion: string, kind: string, schema: z.ZodType<T>): Kind<T> {
+  const plural = `${kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie')}s`;
+  return { apiVersion, kind, plural, namespaced: true, schema };
+}
+
+export function clusterKind<T>(apiVersion: string, kind: string, schema: z.ZodType<T>): Kind<T> {
+  return { ...namespacedKind(apiVersion, kind, schema), namespaced: false };
+}
+
 export interface Ref {
   readonly name: string;
   readonly namespace?: string;

@@ -1,6 +1,6 @@
 /** The built-in kinds that every controller shares. */
 import * as z from 'zod';
-import { metadata, type Kind, type KubeObject } from './kind.ts';
+import { metadata, namespacedKind, type Kind, type KubeObject } from './kind.ts';
 
 export const NODES: Kind<KubeObject> = {
   apiVersion: 'v1',
@@ -32,3 +32,16 @@ export const LEASES: Kind<Lease> = {
   namespaced: true,
   schema: lease,
 };
+
+const strings = z.record(z.string(), z.string()).optional();
+const withData = z.object({ metadata, data: strings, binaryData: strings });
+
+/** A Secret or a ConfigMap. */
+export type WithData = z.infer<typeof withData>;
+
+export const SECRETS = namespacedKind('v1', 'Secret', withData);
+export const CONFIG_MAPS = namespacedKind('v1', 'ConfigMap', withData);
+
+export function secretText(secret: WithData | undefined, key: string): string {
+  return Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
+}

@@ -1,9 +1,9 @@
 /** Leader election: of all the processes that name one Lease, one at a time does the work. */
-import { systemClock, WorkQueue } from '../reconcile/queue.ts';
+import { systemClock, within, WorkQueue } from '../reconcile/queue.ts';
 import { messageOf } from '../telemetry/errors.ts';
 import type { Logger } from '../telemetry/log.ts';
 import type { Client } from './client.ts';
-import { LeaseClaim } from './lease.ts';
+import { LEASE_SECONDS, LeaseClaim } from './lease.ts';
 import { OutageLog } from './outage.ts';
 
 export interface Election {
@@ -12,14 +12,15 @@ export interface Election {
   /** No two running processes may share one. */
   readonly identity: string;
   readonly log: Logger;
+  readonly leaseSeconds?: number;
 }
 
 type Work = (signal: AbortSignal) => Promise<void>;
 
 const CAMPAIGN_EVERY_MS = 1000;
 const RENEW_EVERY_MS = 2000;
-/** Counted from before the last renewal was sent, which leaves the work 5 s to stop before another can begin. */
-const STEP_DOWN_AFTER_MS = 10_000;
+/** What the work has to stop in, before another can begin. */
+const STOPPING_MS = 5000;
 const RELEASE_TIMEOUT_MS = 3000;
 
 class Candidate {
@@ -27,9 +28,12 @@ class Candidate {
   readonly #log: Logger;
   readonly #lease: string;
   readonly #outage: OutageLog;
+  /** Counted from before the last renewal was sent. */
+  readonly #stepDownAfterMs: number;
 
-  constructor(client: Client, { name, namespace, identity, log }: Election) {
-    this.#claim = new LeaseClaim(client, { name, namespace }, identity);
+  constructor(client: Client, { name, namespace, identity, log, leaseSeconds = LEASE_SECONDS }: Election) {
+    this.#claim = new LeaseClaim(client, { name, namespace }, identity, leaseSeconds);
+    this.#stepDownAfterMs = leaseSeconds * 1000 - STOPPING_MS;
     this.#log = log;
     this.#lease = `the lease ${namespace}/${name}`;
     this.#outage = new OutageLog(log, `claim ${this.#lease}`);
@@ -61,7 +65,7 @@ class Candidate {
       term.abort();
     };
     const stepDownAt = (time: number): (() => void) =>
-      systemClock.after(time - systemClock.now(), () => lose(`not renewed for ${STEP_DOWN_AFTER_MS / 1000} s`));
+      systemClock.after(time - systemClock.now(), () => lose(`not renewed for ${this.#stepDownAfterMs / 1000} s`));
 
     let cancelStepDown = stepDownAt(heldUntil);
     const renewing = this.#keepClaiming(RENEW_EVERY_MS, RENEW_EVERY_MS, renewals.signal, (until) => {
@@ -97,7 +101,7 @@ class Candidate {
   ): Promise<void> {
     const queue: WorkQueue<string> = new WorkQueue({
       reconcile: async (key) => {
-        const heldUntil = systemClock.now() + STEP_DOWN_AFTER_MS;
+        const heldUntil = systemClock.now() + this.#stepDownAfterMs;
         const taken = await this.#claim.take(signal);
         if (signal.aborted) return;
         if (taken && systemClock.now() >= heldUntil) throw new Error('the answer came too late to rely on');
@@ -121,16 +125,6 @@ class Candidate {
       this.#log.warn(`cannot release ${this.#lease}, so the next leader waits until it expires: ${messageOf(error)}`);
     }
   }
-}
-
-/** A controller that also aborts when the signal does. */
-function within(signal: AbortSignal): AbortController {
-  const inner = new AbortController();
-  const abort = (): void => inner.abort();
-  signal.addEventListener('abort', abort);
-  inner.signal.addEventListener('abort', () => signal.removeEventListener('abort', abort));
-  if (signal.aborted) abort();
-  return inner;
 }
 
 /**

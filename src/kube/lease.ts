@@ -4,7 +4,7 @@ import type { Client } from './client.ts';
 import type { Ref } from './kind.ts';
 import { LEASES, type Lease } from './kinds.ts';
 
-const LEASE_SECONDS = 15;
+export const LEASE_SECONDS = 15;
 
 /** A Lease's times must have six decimals. */
 export function microTime(): string {
@@ -15,13 +15,15 @@ export class LeaseClaim {
   readonly #client: Client;
   readonly #ref: Ref;
   readonly #identity: string;
+  readonly #seconds: number;
   /** The lease as last read, and when that version was first seen. */
   #seen: { readonly lease: Lease; readonly at: number } | undefined;
 
-  constructor(client: Client, ref: Ref, identity: string) {
+  constructor(client: Client, ref: Ref, identity: string, seconds = LEASE_SECONDS) {
     this.#client = client;
     this.#ref = ref;
     this.#identity = identity;
+    this.#seconds = seconds;
   }
 
   get holder(): string | undefined {
@@ -34,7 +36,7 @@ export class LeaseClaim {
     // This holds for a deleted lease too, whose holder may still be at work.
     if (this.#isHeldByAnother()) return false;
     const now = microTime();
-    const renewal = { holderIdentity: this.#identity, leaseDurationSeconds: LEASE_SECONDS, renewTime: now };
+    const renewal = { holderIdentity: this.#identity, leaseDurationSeconds: this.#seconds, renewTime: now };
     const leaseTransitions = lease ? (lease.spec.leaseTransitions ?? 0) + 1 : 0;
     const isOwn = lease?.spec.holderIdentity === this.#identity;
     const spec = isOwn ? renewal : { ...renewal, acquireTime: now, leaseTransitions };
@@ -62,7 +64,7 @@ export class LeaseClaim {
   #isHeldByAnother(): boolean {
     if (!this.#seen || !this.holder || this.holder === this.#identity) return false;
     const { lease, at } = this.#seen;
-    return performance.now() < at + (lease.spec.leaseDurationSeconds ?? LEASE_SECONDS) * 1000;
+    return performance.now() < at + (lease.spec.leaseDurationSeconds ?? this.#seconds) * 1000;
   }
 
   async #read(signal: AbortSignal): Promise<Lease | undefined> {

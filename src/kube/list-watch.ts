@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { errorOf } from './api-error.ts';
 import type { Client } from './client.ts';
-import { collectionPath, type Kind } from './kind.ts';
+import { collectionPath, parseObject, type Kind } from './kind.ts';
 import type { Call } from './transport.ts';
 
 export interface Selection {
@@ -82,4 +82,15 @@ export class ListWatch {
     const selected = { ...query, labelSelector, fieldSelector };
     return { method: 'GET', path: this.#path, lane: 'informers', query: selected, accept, signal };
   }
+}
+
+export async function listAll<T>(
+  client: Client,
+  kind: Kind<T>,
+  selection: Selection = {},
+  signal = new AbortController().signal,
+): Promise<T[]> {
+  const objects: T[] = [];
+  await new ListWatch(client, kind, selection).list((raw) => objects.push(parseObject(kind, raw)), signal);
+  return objects;
 }

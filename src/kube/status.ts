@@ -13,6 +13,7 @@ export interface Condition {
   readonly observedGeneration?: number;
   readonly lastTransitionTime?: string;
   readonly lastHeartbeatTime?: string;
+  readonly lastProbeTime?: string;
 }
 
 export const condition: z.ZodType<Condition> = z.object({
@@ -23,6 +24,7 @@ export const condition: z.ZodType<Condition> = z.object({
   observedGeneration: z.number().optional(),
   lastTransitionTime: z.string().optional(),
   lastHeartbeatTime: z.string().optional(),
+  lastProbeTime: z.string().optional(),
 });
 
 const MAX_CONFLICTS = 5;

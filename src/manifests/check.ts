@@ -95,7 +95,7 @@ export function check<T>(schema: z.ZodType<T>, input: unknown, unknownFields: 'r
       } else if (unknownFields === 'refuse') {
         errors.push({ ...finding, message: `unknown field ${quote(key)}: the fields here are ${known.join(', ')}` });
       } else {
-        warnings.push({ ...finding, message: `unknown field ${quote(key)} is ignored, as ipruler ignores it` });
+        warnings.push({ ...finding, message: `unknown field ${quote(key)} is ignored` });
         Reflect.deleteProperty(mapping, key);
       }
     }

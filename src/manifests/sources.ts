@@ -19,7 +19,7 @@ export function isManifestName(name: string): boolean {
   return /^[^.].*\.(ya?ml|json)$/is.test(name);
 }
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   const { errno, code, message } = error as NodeJS.ErrnoException;
   if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') return 'is not UTF-8 text: save it as UTF-8';
   return errno === undefined ? message : `cannot be read: ${getSystemErrorMap().get(errno)?.[1] ?? message}`;

@@ -33,3 +33,20 @@ export function checksum(value: unknown): string {
     .digest('hex')
     .slice(0, 32);
 }
+
+/** The values of a text in which JSON objects or arrays follow one another. Undefined for any other text. */
+export function parseJsonStream(text: string): unknown[] | undefined {
+  const values: unknown[] = [];
+  let [start, depth, quoted] = [0, 0, false];
+  try {
+    for (const { 0: token, index } of text.matchAll(/\\.|["[\]{}]/gs)) {
+      if (token === '"') quoted = !quoted;
+      else if (quoted) continue;
+      else if ('[{'.includes(token)) depth++;
+      else if (--depth === 0) values.push(JSON.parse(text.slice(start, (start = index + 1))));
+    }
+  } catch {
+    return undefined;
+  }
+  return text.slice(start).trim() === '' ? values : undefined;
+}

@@ -1,22 +1,15 @@
-/** The platform's own kinds, as the client reads them. */
+/** The kinds that the platform's parts share, as the client reads them. */
 import * as z from 'zod';
 import { DECKHOUSE_API_VERSION, moduleConfigSpec, moduleConfigStatus, moduleProperties } from '../api/module.ts';
-import { metadata, type Kind } from '../kube/kind.ts';
+import { clusterKind, metadata, namespacedKind } from '../kube/kind.ts';
 import { condition } from '../kube/status.ts';
 
 export const FIELD_MANAGER = 'fairlead-platform';
 
+/** For a kind of which only the metadata counts. */
+export const bare = z.object({ metadata });
+
 const moduleConfig = z.object({ metadata, spec: moduleConfigSpec.default({}), status: moduleConfigStatus.optional() });
-
-export type ModuleConfig = z.infer<typeof moduleConfig>;
-
-export const MODULE_CONFIGS: Kind<ModuleConfig> = {
-  apiVersion: DECKHOUSE_API_VERSION,
-  kind: 'ModuleConfig',
-  plural: 'moduleconfigs',
-  namespaced: false,
-  schema: moduleConfig,
-};
 
 const moduleObject = z.object({
   metadata,
@@ -30,12 +23,27 @@ const moduleObject = z.object({
     .optional(),
 });
 
-export type ModuleObject = z.infer<typeof moduleObject>;
+const container = z.object({
+  name: z.string(),
+  image: z.string().default(''),
+  command: z.array(z.string()).optional(),
+});
 
-export const MODULES: Kind<ModuleObject> = {
-  apiVersion: DECKHOUSE_API_VERSION,
-  kind: 'Module',
-  plural: 'modules',
-  namespaced: false,
-  schema: moduleObject,
-};
+const deployment = z.object({
+  metadata,
+  spec: z.object({
+    replicas: z.int().optional(),
+    template: z.object({
+      spec: z.object({ containers: z.array(container), initContainers: z.array(container).default([]) }),
+    }),
+  }),
+});
+
+export type ModuleConfig = z.infer<typeof moduleConfig>;
+export type ModuleObject = z.infer<typeof moduleObject>;
+export type Deployment = z.infer<typeof deployment>;
+
+export const MODULE_CONFIGS = clusterKind(DECKHOUSE_API_VERSION, 'ModuleConfig', moduleConfig);
+export const MODULES = clusterKind(DECKHOUSE_API_VERSION, 'Module', moduleObject);
+export const NAMESPACES = clusterKind('v1', 'Namespace', bare);
+export const DEPLOYMENTS = namespacedKind('apps/v1', 'Deployment', deployment);

@@ -18,6 +18,16 @@ export async function untilAborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
 }
 
+/** A controller that also aborts when the signal does. Abort it when its work ends, or the signal keeps it. */
+export function within(signal: AbortSignal): AbortController {
+  const inner = new AbortController();
+  const abort = (): void => inner.abort();
+  signal.addEventListener('abort', abort);
+  inner.signal.addEventListener('abort', () => signal.removeEventListener('abort', abort));
+  if (signal.aborted) abort();
+  return inner;
+}
+
 export interface QueueOptions<Key> {
   /** Brings one key to its desired state. If it throws, the key is tried again after a delay that doubles. */
   readonly reconcile: (key: Key, signal: AbortSignal) => Promise<void>;

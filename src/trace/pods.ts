@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import { hasStatus } from '../kube/api-error.ts';
 import type { Client } from '../kube/client.ts';
-import { collectionPath, metadata, parseObject, type Kind } from '../kube/kind.ts';
-import { ListWatch, type Selection } from '../kube/list-watch.ts';
+import { collectionPath, metadata, type Kind } from '../kube/kind.ts';
+import { listAll } from '../kube/list-watch.ts';
 import { messageOf } from '../telemetry/errors.ts';
 import { INSPECT_PATH, POD_UID_HEADER } from '../telemetry/inspection.ts';
 
@@ -31,13 +31,6 @@ const PODS: Kind<Pod> = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespa
 
 /** Where the charts put them. */
 const HOMES = { router: 'openshift-ingress', agent: 'd8-static-routing-manager' } as const;
-
-export async function listAll<T>(client: Client, kind: Kind<T>, selection: Selection = {}): Promise<T[]> {
-  const objects: T[] = [];
-  const watch = new ListWatch(client, kind, selection);
-  await watch.list((raw) => objects.push(parseObject(kind, raw)), new AbortController().signal);
-  return objects;
-}
 
 /** Those that run, by name. A caller who may not list all pods gets those of the charts' namespace. */
 export async function findPods(client: Client, daemon: keyof typeof HOMES, node?: string): Promise<Pod[]> {

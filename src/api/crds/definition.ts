@@ -10,6 +10,10 @@ export interface Column {
   readonly priority?: 1;
 }
 
+export function column(name: string, jsonPath: string, description: string, type: Column['type'] = 'string'): Column {
+  return { name, type, jsonPath, description };
+}
+
 export interface CustomKind {
   readonly apiVersion: string;
   readonly kind: string;

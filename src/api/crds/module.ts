@@ -7,13 +7,9 @@ import {
   moduleConfigStatus,
   moduleProperties,
 } from '../module.ts';
-import type { Column, CustomKind } from './definition.ts';
+import { column, type CustomKind } from './definition.ts';
 import { toOpenApi } from './openapi.ts';
-import { conditionsField } from './status.ts';
-
-function column(name: string, jsonPath: string, description: string, type: Column['type'] = 'string'): Column {
-  return { name, type, jsonPath, description };
-}
+import { conditionsField, probedCondition } from './status.ts';
 
 const ofCondition = (type: string, field: string): string => `.status.conditions[?(@.type=="${type}")].${field}`;
 
@@ -42,7 +38,10 @@ export const MODULE: CustomKind = {
     type: 'object',
     properties: {
       ...toOpenApi(moduleStatus).properties,
-      conditions: conditionsField('EnabledByModuleConfig, EnabledByModuleManager, IsReady and IsOverridden.'),
+      conditions: conditionsField(
+        'EnabledByModuleConfig, EnabledByModuleManager, IsReady and IsOverridden.',
+        probedCondition,
+      ),
     },
   },
 };

@@ -25,9 +25,14 @@ export function integerField(description: string): OpenApi {
   return toOpenApi(z.int().describe(description));
 }
 
-export function conditionsField(description: string): OpenApi {
+/** Modules' readiness hooks write conditions too, with a time of their own and not always a reason. */
+export const probedCondition = condition.partial({ reason: true }).extend({
+  lastProbeTime: time.describe("When the module's readiness hook last wrote it."),
+});
+
+export function conditionsField(description: string, item: z.ZodType = condition): OpenApi {
   return {
-    ...toOpenApi(z.array(condition).describe(description)),
+    ...toOpenApi(z.array(item).describe(description)),
     'x-kubernetes-list-type': 'map',
     'x-kubernetes-list-map-keys': ['type'],
   };

@@ -1,13 +1,9 @@
 /** ValidationWebhook and ConversionWebhook. */
 import { DECKHOUSE_API_VERSION } from '../module.ts';
 import { conversionWebhookFields, validationWebhookFields } from '../webhook.ts';
-import type { Column, CustomKind } from './definition.ts';
+import { column, type Column, type CustomKind } from './definition.ts';
 import { toOpenApi } from './openapi.ts';
 import { READY_COLUMN, statusWith } from './status.ts';
-
-function column(name: string, jsonPath: string, description: string): Column {
-  return { name, type: 'string', jsonPath, description };
-}
 
 const STATE_COLUMNS: readonly Column[] = [
   READY_COLUMN,

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import packageJson from '../../../package.json' with { type: 'json' };
+import { definitionOf } from '../../api/crds/definition.ts';
 import { connect } from '../../kube/client.ts';
 import { applyDefinition } from '../../kube/crds.ts';
 import { notEmpty } from '../arguments.ts';
@@ -11,7 +12,9 @@ async function apply(flags: PartFlags & { readonly fieldManager: string }, comma
   const client = await connect(process.env);
   try {
     for (const kind of kinds)
-      process.stdout.write(`${await applyDefinition(client, kind, packageJson.version, flags.fieldManager)}\n`);
+      process.stdout.write(
+        `${await applyDefinition(client, definitionOf(kind), packageJson.version, flags.fieldManager)}\n`,
+      );
   } finally {
     client.close();
   }

@@ -4,7 +4,7 @@ import type { Client } from '../../kube/client.ts';
 import { isSelfSigned } from '../../pki/issuer.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { authorityIn, dataOf, freshAuthority, TLS_SECRET, type Held } from './certificates.ts';
-import { SECRETS, secretText, type WithData } from './kinds.ts';
+import { SECRETS, secretText, type WithData } from '../../kube/kinds.ts';
 import { CA_SECRET, MANAGER, MANAGER_LABEL, OPERATOR_NAMESPACE } from './names.ts';
 import type { Problem } from './problem.ts';
 import type { RouterChecks } from './references.ts';

@@ -1,7 +1,7 @@
 /** The operator's CA and the Secrets that it generates. A router follows its files, so a renewal restarts nothing. */
 import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import type { Pair } from '../../pki/self-signed.ts';
-import { secretText, type WithData } from './kinds.ts';
+import { secretText, type WithData } from '../../kube/kinds.ts';
 import { namesOf, ROUTER_NAMESPACE } from './names.ts';
 import type { Desired } from './owned.ts';
 import type { Shard } from './shard.ts';

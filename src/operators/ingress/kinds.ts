@@ -1,7 +1,7 @@
 /** The kinds that the operator reads. Those that it repairs keep every field, so that an added one is seen. */
 import * as z from 'zod';
 import { INGRESS_CONTROLLER_API_VERSION, ingressControllerStatus } from '../../api/ingress-controller.ts';
-import { metadata, type Kind } from '../../kube/kind.ts';
+import { clusterKind, metadata, namespacedKind, type Kind } from '../../kube/kind.ts';
 import { NODES as NODE_NAMES } from '../../kube/kinds.ts';
 import { condition } from '../../kube/status.ts';
 
@@ -78,7 +78,6 @@ const node = z.object({
   status: z.object({ addresses: z.array(z.object({ type: z.string(), address: z.string() })).optional() }).optional(),
 });
 
-const withData = z.object({ metadata, data: strings, binaryData: strings });
 const withSpec = z.object({ metadata, spec: z.unknown().optional() });
 
 export type IngressController = z.infer<typeof ingressController>;
@@ -87,38 +86,30 @@ export type Pod = z.infer<typeof pod>;
 export type PodSpec = z.infer<typeof podSpec>;
 export type Service = z.infer<typeof service>;
 export type Node = z.infer<typeof node>;
-/** A Secret or a ConfigMap. */
-export type WithData = z.infer<typeof withData>;
 export type WithSpec = z.infer<typeof withSpec>;
 
-function namespaced<T>(apiVersion: string, kind: string, schema: z.ZodType<T>): Kind<T> {
-  return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, 'se')}s`, namespaced: true, schema };
-}
-
 function clusterWide(apiVersion: string, kind: string): Kind<WithSpec> {
-  return { ...namespaced(apiVersion, kind, withSpec), namespaced: false };
+  return clusterKind(apiVersion, kind, withSpec);
 }
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
-export const INGRESS_CONTROLLERS = namespaced(INGRESS_CONTROLLER_API_VERSION, 'IngressController', ingressController);
-export const DEPLOYMENTS = namespaced('apps/v1', 'Deployment', deployment);
-export const PODS = namespaced('v1', 'Pod', pod);
-export const SERVICES = namespaced('v1', 'Service', service);
-export const SECRETS = namespaced('v1', 'Secret', withData);
-export const CONFIG_MAPS = namespaced('v1', 'ConfigMap', withData);
-export const SERVICE_ACCOUNTS = namespaced('v1', 'ServiceAccount', withSpec);
-export const BUDGETS = namespaced('policy/v1', 'PodDisruptionBudget', withSpec);
-export const MONITORS = namespaced('monitoring.coreos.com/v1', 'ServiceMonitor', withSpec);
+export const INGRESS_CONTROLLERS = namespacedKind(
+  INGRESS_CONTROLLER_API_VERSION,
+  'IngressController',
+  ingressController,
+);
+export const DEPLOYMENTS = namespacedKind('apps/v1', 'Deployment', deployment);
+export const PODS = namespacedKind('v1', 'Pod', pod);
+export const SERVICES = namespacedKind('v1', 'Service', service);
+export const SERVICE_ACCOUNTS = namespacedKind('v1', 'ServiceAccount', withSpec);
+export const BUDGETS = namespacedKind('policy/v1', 'PodDisruptionBudget', withSpec);
+export const MONITORS = namespacedKind('monitoring.coreos.com/v1', 'ServiceMonitor', withSpec);
 export const INGRESS_CLASSES = clusterWide('networking.k8s.io/v1', 'IngressClass');
 export const NAMESPACES = clusterWide('v1', 'Namespace');
 export const CLUSTER_ROLES = clusterWide(`${RBAC_GROUP}/v1`, 'ClusterRole');
 export const CLUSTER_ROLE_BINDINGS = clusterWide(`${RBAC_GROUP}/v1`, 'ClusterRoleBinding');
 export const NODES: Kind<Node> = { ...NODE_NAMES, schema: node };
-
-export function secretText(secret: WithData | undefined, key: string): string {
-  return Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
-}
 
 export function isReady({ metadata: { deletionTimestamp }, status }: Pod): boolean {
   return !deletionTimestamp && !!status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True');

@@ -1,6 +1,6 @@
 /** The Secret and ConfigMaps that a spec names. A router does not start with a bad one, so they are judged first. */
 import { CLIENT_CA_FILE, PAGE_FILES, variablesOf } from './environment.ts';
-import { secretText, type WithData } from './kinds.ts';
+import { secretText, type WithData } from '../../kube/kinds.ts';
 import { CONFIG_NAMESPACE, ROUTER_NAMESPACE } from './names.ts';
 import { invalid, type Problem } from './problem.ts';
 import type { Shard } from './shard.ts';

@@ -5,7 +5,8 @@ import type { Kind, KubeObject } from '../../kube/kind.ts';
 import { UPLINKS, type PublicObject } from '../../kube/routing.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import * as kinds from './kinds.ts';
-import type { Deployment, IngressController, Node, Pod, Service, WithData, WithSpec } from './kinds.ts';
+import { CONFIG_MAPS, SECRETS, type WithData } from '../../kube/kinds.ts';
+import type { Deployment, IngressController, Node, Pod, Service, WithSpec } from './kinds.ts';
 import {
   CA_SECRET,
   CONFIG_NAMESPACE,
@@ -59,16 +60,16 @@ export class World {
       onChange: (now, before) => (isDeepStrictEqual(essence(now), essence(before)) ? undefined : changed()),
     });
     this.pods = watch(kinds.PODS, { labelSelector: POD_LABEL });
-    this.authority = watch(kinds.SECRETS, {
+    this.authority = watch(SECRETS, {
       namespace: OPERATOR_NAMESPACE,
       fieldSelector: `metadata.name=${CA_SECRET}`,
     });
     this.uplinks = watch(UPLINKS.public);
-    this.openShiftConfig = watch(kinds.CONFIG_MAPS, { namespace: CONFIG_NAMESPACE, maxRetryMs: SELDOM_MS });
+    this.openShiftConfig = watch(CONFIG_MAPS, { namespace: CONFIG_NAMESPACE, maxRetryMs: SELDOM_MS });
     this.deployments = new Owned(client, log, watch(kinds.DEPLOYMENTS));
     this.services = new Owned(client, log, watch(kinds.SERVICES));
-    this.secrets = new Owned(client, log, watch(kinds.SECRETS));
-    this.configMaps = new Owned(client, log, watch(kinds.CONFIG_MAPS));
+    this.secrets = new Owned(client, log, watch(SECRETS));
+    this.configMaps = new Owned(client, log, watch(CONFIG_MAPS));
     this.budgets = new Owned(client, log, watch(kinds.BUDGETS));
     this.classes = new Owned(client, log, watch(kinds.INGRESS_CLASSES));
     this.monitors = new Owned(client, log, watch(kinds.MONITORS, { maxRetryMs: SELDOM_MS }));

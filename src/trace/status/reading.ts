@@ -3,10 +3,9 @@ import { hasStatus } from '../../kube/api-error.ts';
 import type { Client } from '../../kube/client.ts';
 import { Informer } from '../../kube/informer.ts';
 import type { Kind, KubeObject } from '../../kube/kind.ts';
-import type { Selection } from '../../kube/list-watch.ts';
+import { listAll, type Selection } from '../../kube/list-watch.ts';
 import { untilAborted } from '../../reconcile/queue.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { listAll } from '../pods.ts';
 
 export type Listing<T> = readonly T[] | 'absent' | 'forbidden';
 
