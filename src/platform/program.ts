@@ -87,10 +87,16 @@ export async function runProgram(program: Program, signal: AbortSignal): Promise
   return { status: child.exitCode ?? 128, stdout: Buffer.concat(chunks).toString(), stderr };
 }
 
-/** The standard output of a program that must succeed. The error quotes the end of its standard error. */
-export async function outputOf(program: Program, signal: AbortSignal): Promise<string> {
-  const { status, stdout, stderr } = await runProgram(program, signal);
-  if (status === 0) return stdout;
+/** Throws unless the program has succeeded. The error quotes the end of its standard error. */
+export function checkEnded(title: string, { status, stderr }: Ended): void {
+  if (status === 0) return;
   const said = stderr.trim().slice(-MESSAGE_KEPT);
-  throw new Error(`${program.title} exited with status ${status}${said && `: ${said}`}`);
+  throw new Error(`${title} exited with status ${status}${said && `: ${said}`}`);
+}
+
+/** The standard output of a program that must succeed. */
+export async function outputOf(program: Program, signal: AbortSignal): Promise<string> {
+  const ended = await runProgram(program, signal);
+  checkEnded(program.title, ended);
+  return ended.stdout;
 }
