@@ -21,7 +21,9 @@ const MAX_CONFLICTS = 5;
 const DELETION = { everyMs: 100, withinMs: 60_000 };
 
 function payload<T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodPipe<z.ZodTransform, T>> {
-  return z.preprocess((value) => (typeof value === 'string' ? parseTyped(VARIABLE, value)[0] : value), schema).optional();
+  return z
+    .preprocess((value) => (typeof value === 'string' ? parseTyped(VARIABLE, value)[0] : value), schema)
+    .optional();
 }
 
 const newObject = z.looseObject({
@@ -67,7 +69,8 @@ export function parseOperations(text: string): ObjectOperation[] {
   return (parseJsonStream(text) ?? parseTyped(VARIABLE, text)).flat().map((document, index) => {
     const given = isMapping(document) && Object.entries(document).filter(([, value]) => value !== null);
     const { value, errors } = check(operationSchema, given ? Object.fromEntries(given) : document, 'warn');
-    if (!value) throw new Error(`${VARIABLE}, operation ${index + 1}: ${errors.map(({ message }) => message).join('; ')}`);
+    if (!value)
+      throw new Error(`${VARIABLE}, operation ${index + 1}: ${errors.map(({ message }) => message).join('; ')}`);
     return value;
   });
 }
@@ -119,7 +122,11 @@ async function perform(
     default: {
       const held = await client.delete(kind, ref, { propagationPolicy: PROPAGATION[operation] }, signal);
       const deadline = performance.now() + DELETION.withinMs;
-      while (held && operation === 'Delete' && (await client.get(kind, ref, signal))?.metadata.uid === held.metadata.uid) {
+      while (
+        held &&
+        operation === 'Delete' &&
+        (await client.get(kind, ref, signal))?.metadata.uid === held.metadata.uid
+      ) {
         if (performance.now() > deadline) throw new Error(`finalizers have held it for ${DELETION.withinMs / 1000} s`);
         await sleep(DELETION.everyMs, undefined, { signal });
       }

@@ -56,7 +56,8 @@ export async function runHook(
   const ended = await sandbox.run({ home: owner, file, args, inputs, outputs: [...OUTPUTS, ...RESPONSES] }, signal);
   const { outputs } = ended;
   const printed = `${ended.stdout}\n${ended.stderr}`.split('\n').filter(Boolean).slice(-MAX_LOGGED_LINES);
-  for (const line of printed) log.info({ module: owner.name, hook: name }, `${owner.name}: ${name}: ${line.slice(0, 2000)}`);
+  for (const line of printed)
+    log.info({ module: owner.name, hook: name }, `${owner.name}: ${name}: ${line.slice(0, 2000)}`);
 
   if (ended.status !== 0) {
     try {

@@ -87,7 +87,10 @@ export class Sandbox {
   }
 
   /** Resolves whatever the exit status, and rejects at a limit. */
-  async run({ home, file, args = [], inputs = {}, outputs = [], timeoutMs }: Call, signal: AbortSignal): Promise<Outcome> {
+  async run(
+    { home, file, args = [], inputs = {}, outputs = [], timeoutMs }: Call,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
     const { workDir, runtimeDir, env: own, hidden } = this.#options;
     const [dir, isolated] = [await realpath(home.dir), this.isIsolated];
     const interpreter = await interpreterOf(dir, file);
@@ -97,7 +100,9 @@ export class Sandbox {
       await Promise.all([mkdir(exchange), mkdir(temporary)]);
       const pathOf = (variable: string): string => path.join(exchange, variable.toLowerCase());
       const files = [...Object.keys(inputs), ...outputs];
-      await Promise.all(files.map((name) => writeFile(pathOf(name), name in inputs ? JSON.stringify(inputs[name]) : '')));
+      await Promise.all(
+        files.map((name) => writeFile(pathOf(name), name in inputs ? JSON.stringify(inputs[name]) : '')),
+      );
       const paths = Object.fromEntries(files.map((name) => [name, pathOf(name)]));
       const env = {
         ...Object.fromEntries(Object.entries(own).filter(([name]) => !isolated && OUTWARD.test(name))),

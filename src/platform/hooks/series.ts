@@ -68,7 +68,9 @@ function labelText(labels: Readonly<Record<string, string>>): string {
 function linesOf({ name, action, value, labels, buckets, counts }: Series): string[] {
   if (action !== 'observe') return [`${name}${labelText(labels)} ${value}`];
   return [
-    ...counts.map((count, index) => `${name}_bucket${labelText({ ...labels, le: String(buckets[index] ?? '+Inf') })} ${count}`),
+    ...counts.map(
+      (count, index) => `${name}_bucket${labelText({ ...labels, le: String(buckets[index] ?? '+Inf') })} ${count}`,
+    ),
     `${name}_sum${labelText(labels)} ${value}`,
     `${name}_count${labelText(labels)} ${counts.at(-1) ?? 0}`,
   ];
@@ -76,7 +78,9 @@ function linesOf({ name, action, value, labels, buckets, counts }: Series): stri
 
 function updated(before: Series | undefined, sample: Sample, hook: string): Series {
   const buckets = before?.buckets ?? sample.buckets;
-  const counts = [...buckets, Infinity].map((bound, index) => (before?.counts[index] ?? 0) + Number(sample.value <= bound));
+  const counts = [...buckets, Infinity].map(
+    (bound, index) => (before?.counts[index] ?? 0) + Number(sample.value <= bound),
+  );
   const value = sample.value + (sample.action === 'set' ? 0 : (before?.value ?? 0));
   return { ...sample, hook, buckets, counts, value };
 }

@@ -59,7 +59,10 @@ export class Watch {
   readonly #entries = new Map<string, { readonly entry: Entry; readonly mark: string }>();
   /** With no object, it has gone. */
   readonly #changes: { readonly key: string; readonly object?: AnyObject }[] = [];
-  readonly #namespaces = new Map<string, { readonly stop: AbortController; readonly informers: Informer<Envelope>[] }>();
+  readonly #namespaces = new Map<
+    string,
+    { readonly stop: AbortController; readonly informers: Informer<Envelope>[] }
+  >();
   readonly #filtering: WorkQueue<'changes'>;
   #onEvent: OnEvent | undefined;
 

@@ -36,7 +36,8 @@ export interface Conversion {
 }
 
 export interface Handlers {
-  readonly admissions: readonly Admission[];
+  /** Undefined while they are not known, and then what is registered stays. */
+  readonly admissions: readonly Admission[] | undefined;
   readonly conversions: readonly Conversion[];
 }
 
