@@ -20,7 +20,7 @@ const PAYLOADS = { MergePatch: 'mergePatch', JSONPatch: 'jsonPatch', JQPatch: 'j
 const MAX_CONFLICTS = 5;
 const DELETION = { everyMs: 100, withinMs: 60_000 };
 
-function payload<T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodPipe<z.ZodTransform, T>> {
+function payload<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T>> {
   return z
     .preprocess((value) => (typeof value === 'string' ? parseTyped(VARIABLE, value)[0] : value), schema)
     .optional();
@@ -78,7 +78,8 @@ export function parseOperations(text: string): ObjectOperation[] {
 async function despiteConflicts(write: () => Promise<unknown>): Promise<void> {
   for (let conflicts = 0; ; conflicts++) {
     try {
-      return void (await write());
+      await write();
+      return;
     } catch (error) {
       if (!hasStatus(error, 409) || conflicts === MAX_CONFLICTS) throw error;
     }
