@@ -1,5 +1,5 @@
 // Bundles the program into dist/. Each command is a chunk of its own, so it loads only what it uses.
-import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
 import { ROOT } from './checkout.js';
@@ -44,4 +44,6 @@ const bundling = build({
 // Only the package needs the types. esbuild is another process, so it works meanwhile.
 const [{ metafile }] = await Promise.all([bundling, !process.argv[2] && writeDeclarations(path.join(outdir, 'types'))]);
 chmodSync(path.join(outdir, 'fairlead.js'), 0o755);
+rmSync(path.join(outdir, 'runtime'), { recursive: true, force: true });
+cpSync(path.join(ROOT, 'src/platform/runtime'), path.join(outdir, 'runtime'), { recursive: true });
 writeFileSync(path.join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(metafile));

@@ -41,6 +41,28 @@ const COMMANDS: Readonly<Record<string, Entry>> = {
     subcommands: new Map([['render', () => import('./commands/router-render.ts')]]),
   },
   controller: { summary: "run the cluster's controllers", load: () => import('./commands/controller.ts') },
+  'webhook-handler': {
+    summary: "serve a cluster's ValidationWebhooks and ConversionWebhooks",
+    load: () => import('./commands/webhook-handler.ts'),
+  },
+  module: {
+    summary: "show, switch and check the platform's modules",
+    load: () => import('./commands/module.ts'),
+    subcommands: new Map([
+      ['list', () => import('./commands/module-list.ts')],
+      ['enable', () => import('./commands/module-switch.ts')],
+      ['disable', () => import('./commands/module-switch.ts')],
+      ['values', () => import('./commands/module-values.ts')],
+      ['render', () => import('./commands/module-render.ts')],
+      ['lint', () => import('./commands/module-lint.ts')],
+      ['prepare', () => import('./commands/module-prepare.ts')],
+    ]),
+  },
+  queue: {
+    summary: "show the platform's queues",
+    load: () => import('./commands/queue.ts'),
+    subcommands: new Map([['list', () => import('./commands/queue-list.ts')]]),
+  },
   confirm: { summary: 'keep the change that is on trial', load: () => import('./commands/confirm.ts') },
   rollback: { summary: 'restore the state before the last change', load: () => import('./commands/rollback.ts') },
   'watch-trial': { load: () => import('./commands/watch-trial.ts') },

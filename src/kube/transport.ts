@@ -1,7 +1,7 @@
 /** HTTP to the API server: credentials, limits on concurrency, timeouts, and waiting when the server asks for it. */
 import { setMaxListeners } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../telemetry/errors.ts';
 import type { ClusterAccess } from './access.ts';
@@ -48,6 +48,10 @@ export class Transport {
 
   json(call: Call): Promise<unknown> {
     return this.#call(call, json);
+  }
+
+  text(call: Call): Promise<string> {
+    return this.#call(call, text);
   }
 
   /** Hands over each item of a list as it arrives, and gives the list without them. */

@@ -34,6 +34,16 @@ export function checksum(value: unknown): string {
     .slice(0, 32);
 }
 
+/** Whether `actual` has all that `wanted` has. The API server adds defaults, and drops what is empty. */
+export function covers(actual: unknown, wanted: unknown): boolean {
+  if (Array.isArray(wanted)) {
+    const items: unknown[] = Array.isArray(actual) ? actual : [];
+    return items.length === wanted.length && wanted.every((each, index) => covers(items[index], each));
+  }
+  if (isMapping(wanted)) return Object.entries(wanted).every(([key, each]) => covers(valueAt(actual, key), each));
+  return wanted === undefined || (actual ?? null) === wanted;
+}
+
 /** The values of a text in which JSON objects or arrays follow one another. Undefined for any other text. */
 export function parseJsonStream(text: string): unknown[] | undefined {
   const values: unknown[] = [];

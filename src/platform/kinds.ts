@@ -46,4 +46,5 @@ export type Deployment = z.infer<typeof deployment>;
 export const MODULE_CONFIGS = clusterKind(DECKHOUSE_API_VERSION, 'ModuleConfig', moduleConfig);
 export const MODULES = clusterKind(DECKHOUSE_API_VERSION, 'Module', moduleObject);
 export const NAMESPACES = clusterKind('v1', 'Namespace', bare);
+export const UPDATE_POLICIES = clusterKind('deckhouse.io/v1alpha2', 'ModuleUpdatePolicy', bare);
 export const DEPLOYMENTS = namespacedKind('apps/v1', 'Deployment', deployment);

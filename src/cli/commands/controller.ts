@@ -13,11 +13,13 @@ import { duration, listOf, wholeNumber, wordOf } from '../arguments.ts';
 import { addTelemetryFlags, loggerFor, stopOnSignals, type TelemetryFlags } from '../daemon.ts';
 import { addIngressFlags, ingressSettings, type IngressFlags } from '../ingress-options.ts';
 import { addExamples } from '../options.ts';
+import { addPlatformFlags, platformSettings, type PlatformFlags } from '../platform-options.ts';
 
-const CONTROLLERS = ['routing', 'ingress'] as const;
+const BY_DEFAULT = ['routing', 'ingress'] as const;
+const CONTROLLERS = [...BY_DEFAULT, 'platform'] as const;
 const WAVE_TIMEOUT_MS = 30_000;
 
-interface Flags extends TelemetryFlags, IngressFlags {
+interface Flags extends TelemetryFlags, IngressFlags, PlatformFlags {
   readonly controllers?: readonly (typeof CONTROLLERS)[number][];
   readonly tableIdMin: number;
   readonly tableIdMax: number;
@@ -45,9 +47,14 @@ async function controller(flags: Flags, command: Command): Promise<void> {
   };
   const closeTelemetry = flags.metricsAddress && (await serveTelemetry(flags.metricsAddress, registry));
   const identity = `${hostname()}_${randomUUID()}`;
-  const campaigns = [...new Set(flags.controllers ?? CONTROLLERS)].map(async (name) => {
+  const campaigns = [...new Set(flags.controllers ?? BY_DEFAULT)].map(async (name) => {
     const gauge = leading.labels(name);
     gauge.set(0);
+    if (name === 'platform') {
+      const { runPlatform } = await import('../../platform/controller.ts');
+      const onLeading = (leads: boolean): void => gauge.set(Number(leads));
+      return runPlatform(client, { ...platformSettings(flags), log: log.child({}), onLeading }, stop.signal);
+    }
     const whileLeading = (signal: AbortSignal): Promise<void> => {
       gauge.set(1);
       return work[name](signal).finally(() => gauge.set(0));
@@ -60,8 +67,10 @@ async function controller(flags: Flags, command: Command): Promise<void> {
       stop.signal,
     );
   });
-  await Promise.all(campaigns).finally(() => {
+  await Promise.all(campaigns).finally(async () => {
     stop.abort();
+    // The others still need the client, to give up their Leases.
+    await Promise.allSettled(campaigns);
     closeTelemetry?.();
     client.close();
   });
@@ -74,7 +83,11 @@ export function define(command: Command): void {
     .description(
       "Runs the cluster's controllers, each under a Lease of its own. KUBECONFIG or the pod's service account finds the cluster.",
     )
-    .option('--controllers <list>', `which to run (default: ${CONTROLLERS.join(',')})`, listOf(wordOf(CONTROLLERS)))
+    .option(
+      '--controllers <list>',
+      `of ${CONTROLLERS.join(', ')} (default: ${BY_DEFAULT.join()})`,
+      listOf(wordOf(CONTROLLERS)),
+    )
     .addOption(
       tableId('--table-id-min <id>', 'ROUTING_TABLE_ID_MIN', 'the lowest table ID to allocate', TABLE_ID_RANGE.min),
     )
@@ -89,10 +102,12 @@ export function define(command: Command): void {
     );
   addIngressFlags(command);
   addTelemetryFlags(command);
+  addPlatformFlags(command);
   addExamples(command, [
     'fairlead controller',
     'KUBECONFIG=~/.kube/edge fairlead controller --controllers routing --wave-timeout 1m',
     'fairlead controller --controllers ingress --image registry.example.com/fairlead:1.0 --ingress-domain apps.example.com',
+    'fairlead controller --controllers platform --modules-dir ./modules --state-dir ./state',
   ]);
   command.action(controller);
 }

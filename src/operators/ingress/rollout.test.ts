@@ -5,7 +5,7 @@ import { authority } from '../../../test/lab/pki.ts';
 import { routerChecks } from '../../cli/router-checks.ts';
 import { makeAuthority } from '../../pki/authority.ts';
 import { admitAll } from './admission.ts';
-import { dataOf, pairIn } from './certificates.ts';
+import { dataOf, pairIn } from '../../kube/tls-secrets.ts';
 import { MANAGER, MANAGER_LABEL, namesOf, ROUTER_NAMESPACE } from './names.ts';
 import { Removal } from './removal.ts';
 import { Rollout } from './rollout.ts';

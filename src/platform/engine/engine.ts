@@ -9,6 +9,7 @@ import { untilAborted, WorkQueue } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import { CHECKSUM_LABEL } from '../helm/helm.ts';
 import { checksum } from '../json.ts';
+import type { ModuleObject } from '../kinds.ts';
 import { platformFormat } from '../modules/folder.ts';
 import { globalBase } from '../modules/layers.ts';
 import type { Shelf } from '../modules/shelf.ts';
@@ -87,6 +88,11 @@ export class Engine {
   /** Of the ModuleConfig `deckhouse`. Undefined while they are unknown. */
   get settings(): PlatformSettings | undefined {
     return this.#settings;
+  }
+
+  /** The Module, as it was last written. */
+  moduleObject(name: string): ModuleObject | undefined {
+    return this.#statuses.modules.get(name);
   }
 
   get hasConverged(): boolean {

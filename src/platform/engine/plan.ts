@@ -37,6 +37,11 @@ export interface Plan {
 
 const NO_FOLDER = 'its folder is missing, so it is left as it is: bring the folder back, or uninstall its release';
 
+export function bundled(shared: Shared, settings: Sources['settings']): Pick<Circumstances, 'bundle' | 'shared'> {
+  const bundle = settings && (settings.bundle ?? 'Default');
+  return { bundle, shared: merge(shared.values, (bundle && shared.bundles[bundle]) ?? {}) };
+}
+
 export async function makePlan(sources: Sources, signal: AbortSignal): Promise<Plan> {
   const { catalogue, shared, published, settings, installed, configs, scripts } = sources;
   const consider = async (
@@ -59,10 +64,8 @@ export async function makePlan(sources: Sources, signal: AbortSignal): Promise<P
   const names = new Set([...catalogue.modules.keys(), ...installed]);
   const considered = new Map(await Promise.all([...names].map(consider)));
 
-  const bundle = settings && (settings.bundle ?? 'Default');
   const circumstances = {
-    bundle,
-    shared: merge(shared.values, (bundle && shared.bundles[bundle]) ?? {}),
+    ...bundled(shared, settings),
     switches: published.switches,
     global: published.values,
     // What is unknown takes nothing away.

@@ -9,6 +9,7 @@ import { checksum, type JsonObject } from '../json.ts';
 import { applyCrds, readCrds } from '../modules/crds.ts';
 import type { ModuleFolder } from '../modules/folder.ts';
 import { Values } from '../values/values.ts';
+import { NO_HANDLERS } from '../webhooks/handlers.ts';
 import { Damper } from './damper.ts';
 import { CONVERGE_QUEUE, loadHooks, startHooks, type Loaded, type Services } from './services.ts';
 
@@ -217,14 +218,14 @@ export class ModuleRunner {
     const hooks = await this.#load(signal);
     const { conversions } = hooks.handlers;
     // A webhook must not refuse its own module's removal.
-    publish(name, { admissions: [], conversions });
+    await publish(name, { admissions: [], conversions });
     if (hooks.has('beforeDeleteHelm') || hooks.has('afterDeleteHelm')) await hooks.watch();
     if (await this.release.exists(signal)) {
       await hooks.runStage('beforeDeleteHelm', 'ModuleDelete', signal);
       await this.release.uninstall(signal);
     }
     await hooks.runStage('afterDeleteHelm', 'ModuleDelete', signal);
-    publish(name, { admissions: [], conversions: [] });
+    await publish(name, NO_HANDLERS);
     log.info({ module: name }, `${name}: removed`);
     this.#advance({ step: 'removed', error: undefined });
   }

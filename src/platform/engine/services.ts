@@ -9,8 +9,8 @@ import type { Handlers } from '../webhooks/handlers.ts';
 export interface Services extends HookServices, HelmServices {
   /** Fairlead's own. */
   readonly version: string;
-  /** Replaces an owner's webhooks. Throws if it has some, and the API server cannot reach this process. */
-  readonly publish: (owner: string, handlers: Handlers) => void;
+  /** Replaces an owner's webhooks, and registers them. Rejects if it has some that the API server cannot reach. */
+  readonly publish: (owner: string, handlers: Handlers) => Promise<void>;
 }
 
 /** The queue of a module's runs and its removal, and of the global stages. */
@@ -43,7 +43,7 @@ export async function startHooks(
   signal: AbortSignal,
 ): Promise<void> {
   const { admissions, conversions } = hooks.handlers;
-  if (conversions.length > 0) publish(name, { admissions: undefined, conversions });
+  if (conversions.length > 0) await publish(name, { admissions: undefined, conversions });
   await hooks.start(signal);
-  publish(name, { admissions, conversions });
+  await publish(name, { admissions, conversions });
 }

@@ -29,7 +29,7 @@ export interface HookSet {
 const CONFIG_TIMEOUT_MS = 30_000;
 const NO_HOOK = /(^|\/)(lib|venv|__pycache__)$|\.(ya?ml|json|md|txt)$/i;
 
-async function inspect(sandbox: Sandbox, home: Home, file: string, signal: AbortSignal): Promise<HookSet> {
+export async function inspectHook(sandbox: Sandbox, home: Home, file: string, signal: AbortSignal): Promise<HookSet> {
   const isGlobal = home.name === GLOBAL;
   const ask = async (...args: string[]): Promise<string> => {
     const ended = await sandbox.run({ home, file, args, timeoutMs: CONFIG_TIMEOUT_MS }, signal);
@@ -65,19 +65,24 @@ async function inspect(sandbox: Sandbox, home: Home, file: string, signal: Abort
 }
 
 /** The global hooks' folder may hold them itself, beside its schemas. */
-export async function discoverHooks(sandbox: Sandbox, home: Home, signal: AbortSignal): Promise<HookSet> {
+export async function hookFiles(home: Home): Promise<{ files: string[]; warnings: Diagnostic[] }> {
   const folder = home.name === GLOBAL ? '' : 'hooks';
-  const files = await listFiles(path.join(home.dir, folder), (name) => NO_HOOK.test(name));
+  const found = await listFiles(path.join(home.dir, folder), (name) => NO_HOOK.test(name));
+  const message = 'is not executable, so it is no hook: run chmod +x, or move it to lib/';
+  const idle = found.filter(({ name, isExecutable }) => !isExecutable && name.endsWith('.sh'));
+  return {
+    files: found.filter(({ isExecutable }) => isExecutable).map(({ name }) => path.join(folder, name)),
+    warnings: idle.map(({ name }) => ({ file: path.join(folder, name), message })),
+  };
+}
+
+export async function discoverHooks(sandbox: Sandbox, home: Home, signal: AbortSignal): Promise<HookSet> {
+  const { files, warnings } = await hookFiles(home);
   const sets: HookSet[] = [];
-  for (const { name, isExecutable } of files) {
-    const file = path.join(folder, name);
-    const idle = { file, message: 'is not executable, so it is no hook: run chmod +x, or move it to lib/' };
-    if (isExecutable) sets.push(await inspect(sandbox, home, file, signal));
-    else if (name.endsWith('.sh')) sets.push({ hooks: [], settingsChecks: [], warnings: [idle] });
-  }
+  for (const file of files) sets.push(await inspectHook(sandbox, home, file, signal));
   return {
     hooks: sets.flatMap(({ hooks }) => hooks),
     settingsChecks: sets.flatMap(({ settingsChecks }) => settingsChecks),
-    warnings: sets.flatMap(({ warnings }) => warnings),
+    warnings: [...warnings, ...sets.flatMap((set) => set.warnings)],
   };
 }

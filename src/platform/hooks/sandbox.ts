@@ -113,6 +113,7 @@ export class Sandbox {
         HOME: isolated ? '/tmp' : temporary,
         TMPDIR: isolated ? '/tmp' : temporary,
         MODULE_NAME: home.name,
+        MODULE_DIR: dir,
         FAIRLEAD_SHELL_LIB: path.join(runtimeDir, 'shell_lib.sh'),
         PYTHONDONTWRITEBYTECODE: '1',
         // A module with its own Python brings its own libraries too.

@@ -65,6 +65,7 @@ export class Watch {
   >();
   readonly #filtering: WorkQueue<'changes'>;
   #onEvent: OnEvent | undefined;
+  #onRefused: ((error: unknown) => void) | undefined;
 
   private constructor(cluster: Cluster, watched: Watched, kind: Kind<AnyObject>, signal: AbortSignal) {
     this.#cluster = cluster;
@@ -87,7 +88,8 @@ export class Watch {
     const waiting = within(signal);
     try {
       const late = sleep(SYNC_TIMEOUT_MS, 'late', { signal: waiting.signal });
-      if (await Promise.race([watch.#synchronize(), late]))
+      const refused = new Promise<never>((_, reject) => (watch.#onRefused = reject));
+      if (await Promise.race([watch.#synchronize(), late, refused]))
         throw new Error(`cannot list ${kind.plural} within ${SYNC_TIMEOUT_MS / 1000} s: the log has the cause`);
     } catch (error) {
       watch.#stop.abort();
@@ -144,8 +146,17 @@ export class Watch {
       delete now?.whole;
     };
     const labelSelector = selectorText(this.#watched.labelSelector);
+    const dispensable = {
+      statuses: [400, 403],
+      witness: (signal: AbortSignal) => client.transport.json({ method: 'GET', path: '/api', lane: 'objects', signal }),
+      onRefused: (error: unknown) => {
+        log.error(`cannot watch ${this.#kind.plural}: ${messageOf(error)}`);
+        this.#onRefused?.(error);
+      },
+    };
+    const options = { namespace, labelSelector, log, onChange, dispensable };
     const informers = fieldSelectors(this.#watched).map(
-      (fieldSelector) => new Informer(client, this.#kind, { namespace, labelSelector, fieldSelector, log, onChange }),
+      (fieldSelector) => new Informer(client, this.#kind, { ...options, fieldSelector }),
     );
     this.#namespaces.set(namespace, { stop, informers });
     for (const informer of informers) void informer.run(stop.signal);

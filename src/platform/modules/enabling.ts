@@ -62,7 +62,7 @@ export function dependenciesOf(folder: Described | undefined): string[] {
 }
 
 /** What turning the module off would do, if that takes the annotation. */
-export function guardOf(name: string, folder: Described | undefined): string | undefined {
+export function guardOf(name: string, folder: Pick<Described, 'definition'> | undefined): string | undefined {
   const { confirmation, message } = folder?.definition.disable ?? {};
   if (!confirmation && !name.startsWith('cni-')) return undefined;
   const how = `to turn ${name} off, annotate its ModuleConfig with ${ALLOW_DISABLING}=true`;

@@ -63,9 +63,13 @@ export function platformFormat(): SettingsFormat {
   return builtInFormat(platformSettings, 1);
 }
 
+export function globalFormat(): SettingsFormat {
+  return builtInFormat(globalSettings, 2);
+}
+
 /** A folder is named `NAME` or `WEIGHT-NAME`. */
 export function namesOf(dir: string): { readonly name: string; readonly weight: number } {
-  const [, weight = DEFAULT_WEIGHT, name = ''] = /^(?:(\d{1,9})-)?(.*)$/s.exec(path.basename(dir)) ?? [];
+  const [, weight = DEFAULT_WEIGHT, name = ''] = /^(?:(\d{1,9})-)?(.*)$/s.exec(path.basename(path.resolve(dir))) ?? [];
   return { name, weight: Number(weight) };
 }
 
@@ -160,6 +164,6 @@ export async function readModule(
 /** The folder of the global hooks may bring schemas of its own. */
 export async function readGlobal(dir: string, fingerprint: string): Promise<Configurable> {
   const { settings, valuesSchema } = await readSchemas(dir);
-  const format = settings.schema ? settings : builtInFormat(globalSettings, 2);
+  const format = settings.schema ? settings : globalFormat();
   return { name: GLOBAL, key: GLOBAL, dir, fingerprint, settings: format, valuesSchema };
 }

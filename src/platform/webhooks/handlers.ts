@@ -1,6 +1,7 @@
 /** What answers the API server's reviews, whether a hook, a resource's Python or the platform itself. */
 import * as z from 'zod';
 import type { ValidationObject } from '../../api/webhook.ts';
+import type { OwnerReference } from '../../kube/kind.ts';
 import type { JsonObject } from '../json.ts';
 
 export const admissionAnswer = z.object({
@@ -39,7 +40,11 @@ export interface Handlers {
   /** Undefined while they are not known, and then what is registered stays. */
   readonly admissions: readonly Admission[] | undefined;
   readonly conversions: readonly Conversion[];
+  /** The object that their registration is deleted with. */
+  readonly source?: OwnerReference;
 }
+
+export const NO_HANDLERS: Handlers = { admissions: [], conversions: [] };
 
 export function bareVersion(apiVersion: string): string {
   return apiVersion.replace(/.*\//, '');

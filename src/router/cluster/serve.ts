@@ -1,12 +1,12 @@
 /** A router on a Kubernetes API, from its start to its end. */
 import type { Client } from '../../kube/client.ts';
+import { tokenReviewer } from '../../kube/tokens.ts';
 import { untilAborted } from '../../reconcile/queue.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { Router } from '../router.ts';
 import type { RouterSettings } from '../settings.ts';
 import { Reporter } from './reporter.ts';
 import { Source } from './source.ts';
-import { tokenReviewer } from './tokens.ts';
 import { UplinkSource } from './uplink.ts';
 
 export interface ClusterOptions {
@@ -28,7 +28,9 @@ export async function serveCluster(options: ClusterOptions, stop: AbortSignal): 
   const router = await Router.open({
     settings,
     log,
-    reviewToken: tokenReviewer(client),
+    reviewToken: tokenReviewer(client, {
+      resourceAttributes: { verb: 'get', group: 'route.openshift.io', resource: 'routers', subresource: 'metrics' },
+    }),
     podUid: options.env.POD_UID,
     onLive: (transitions) => reporter?.live(transitions),
   });

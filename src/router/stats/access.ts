@@ -1,11 +1,12 @@
 /** Who may read /metrics, which names every tenant's routes and pods. */
 import { timingSafeEqual } from 'node:crypto';
+import type { ReviewToken } from '../../kube/tokens.ts';
 import type { Reply } from '../../telemetry/http.ts';
 import { digest } from '../../telemetry/inspection.ts';
 import { readSource, readText } from '../files/follow.ts';
 import type { Credential, StatsSettings } from '../settings.ts';
 
-export type ReviewToken = (token: string, signal: AbortSignal) => Promise<'allowed' | 'unauthenticated' | 'forbidden'>;
+export type { ReviewToken };
 
 const REVIEW_TIMEOUT_MS = 10_000;
 

@@ -1,0 +1,1 @@
+"""The names that Deckhouse's Python hooks import."""
