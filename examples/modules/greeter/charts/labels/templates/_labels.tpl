@@ -1,0 +1,3 @@
+{{- define "labels.all" -}}
+labels: { module: {{ .Chart.Name }}, heritage: deckhouse }
+{{- end }}
