@@ -189,6 +189,7 @@ export class Router {
     for (const { resolve } of this.#waiters.splice(0)) resolve();
     if (delayMs > 0) {
       log.info(`unready, and serving for another ${delayMs} ms`);
+      void Promise.allSettled([this.#proxy.serving?.().then((instance) => instance.dismissClients())]);
       await sleep(delayMs);
     }
     await this.#proxy.stop().finally(() => this.#closed.abort());

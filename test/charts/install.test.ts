@@ -27,7 +27,9 @@ test('each part installs alone, beside what is already there, and its CRDs only 
   await helm(`upgrade ipruler-agent ${IPRULER} -n kube-system`);
   expect([await token(), atob(first).length]).toEqual([first, 40]);
 
-  expect(await fairlead('crds apply --only routing,router,ingress --field-manager helm')).toMatch(/^(\S+ is unchanged\n){8}$/);
+  expect(await fairlead('crds apply --only routing,router,ingress --field-manager helm')).toMatch(
+    /^(\S+ is unchanged\n){8}$/,
+  );
   const crds = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
   const retitle = { op: 'replace', path: '/spec/versions/0/schema/openAPIV3Schema/description', value: 'Another' };
   const from = (value: string) => [

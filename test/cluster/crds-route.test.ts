@@ -94,7 +94,11 @@ test('--only leaves the Route out, for a cluster that has its own', async () => 
     const { items } = JSON.parse((await host.fairlead(`crds -o json ${flags}`)).stdout);
     return [...new Set(items.map(({ spec }) => spec.group))];
   };
-  expect(await groups('--only routing')).toEqual(['network.deckhouse.io', 'internal.network.deckhouse.io']);
+  expect(await groups('--only routing')).toEqual([
+    'network.deckhouse.io',
+    'internal.network.deckhouse.io',
+    'fairlead.io',
+  ]);
   expect(await groups('--only router')).toEqual(['route.openshift.io']);
   expect(await host.fairlead('crds --only routes')).toMatchObject({ status: 2, stdout: '' });
 });

@@ -46,7 +46,11 @@ export async function platformCluster() {
   const env = { KUBECONFIG: cluster.kubeconfig, MODULES_DIR: modulesDir, PATH: platformPath() };
   const daemons: Process[] = [];
   mkdirSync(modulesDir);
-  onTestFailed(() => console.error(daemons.map(({ stderr }) => stderr.slice(-6000)).join('\n')));
+  onTestFailed(() =>
+    console.error(
+      daemons.map(({ stderr }) => stderr.replace(/.*cannot watch.*aborted\n/g, '').slice(-6000)).join('\n'),
+    ),
+  );
 
   async function get(url: string) {
     const { status, body } = await request('GET', url);
@@ -68,7 +72,12 @@ export async function platformCluster() {
   const tryConfig = (name: string, spec: object, annotations = {}) =>
     cluster.kubectl(
       'apply -f -',
-      JSON.stringify({ apiVersion: 'deckhouse.io/v1alpha1', kind: 'ModuleConfig', metadata: { name, annotations }, spec }),
+      JSON.stringify({
+        apiVersion: 'deckhouse.io/v1alpha1',
+        kind: 'ModuleConfig',
+        metadata: { name, annotations },
+        spec,
+      }),
     );
 
   return {
@@ -93,7 +102,8 @@ export async function platformCluster() {
       const url = `${DECKHOUSE}/moduleconfigs`;
       const resourceVersion = (await get(`${url}/${name}`))?.metadata.resourceVersion;
       const metadata = { name, annotations };
-      if (!resourceVersion) return send('POST', url, { apiVersion: 'deckhouse.io/v1alpha1', kind: 'ModuleConfig', metadata, spec });
+      if (!resourceVersion)
+        return send('POST', url, { apiVersion: 'deckhouse.io/v1alpha1', kind: 'ModuleConfig', metadata, spec });
       const operations = [
         { op: 'add', path: '/spec', value: spec },
         { op: 'add', path: '/metadata/annotations', value: annotations },
@@ -103,7 +113,8 @@ export async function platformCluster() {
     },
 
     configMessage: async (name: string) => (await get(`${DECKHOUSE}/moduleconfigs/${name}`))?.status?.message ?? '',
-    data: async (name: string, namespace = 'default') => (await get(`/api/v1/namespaces/${namespace}/configmaps/${name}`))?.data,
+    data: async (name: string, namespace = 'default') =>
+      (await get(`/api/v1/namespaces/${namespace}/configmaps/${name}`))?.data,
     isReady: (name: string) => expect.poll(() => condition(name)).toMatchObject({ status: 'True' }),
     fairlead: (args: string) => hub.fairlead(args, { env }),
     helm: (args: string) => hub.run(['helm', '--namespace=d8-system', ...args.split(' ')], { env }),

@@ -10,12 +10,17 @@ test('the example module is installed, changed, healed, left alone by a restart,
   lab.addExample();
   await send('POST', '/api/v1/nodes', { metadata: { name: 'edge-1' } });
   const first = await lab.startPlatform();
-  await expect.poll(() => lab.module('greeter')).toMatchObject({
-    properties: { source: 'Embedded', stage: 'Preview', weight: 900 },
-    status: { phase: 'Downloaded' },
-  });
+  await expect
+    .poll(() => lab.module('greeter'))
+    .toMatchObject({
+      properties: { source: 'Embedded', stage: 'Preview', weight: 900 },
+      status: { phase: 'Downloaded' },
+    });
 
-  expect(await fairlead('module enable greter')).toMatchObject({ status: 2, stderr: expect.stringMatching(/did you mean greeter/) });
+  expect(await fairlead('module enable greter')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/did you mean greeter/),
+  });
   expect(await fairlead('module enable greeter')).toMatchObject({ status: 0 });
   await lab.isReady('greeter');
   expect(await greetings()).toEqual({ greeting: 'Hello', host: 'greeter.cluster.local', nodes: 'edge-1', guests: '' });
@@ -29,7 +34,11 @@ test('the example module is installed, changed, healed, left alone by a restart,
   const stored = await lab.get(`${DECKHOUSE}/moduleconfigs/greeter`);
   expect(stored).toMatchObject({ spec: { settings: { message: 'Ahoy' } }, status: { version: '2' } });
   await send('POST', '/api/v1/nodes', { metadata: { name: 'edge-2' } });
-  await send('POST', '/apis/example.com/v1/guests', { apiVersion: 'example.com/v1', kind: 'Guest', metadata: { name: 'ada' } });
+  await send('POST', '/apis/example.com/v1/guests', {
+    apiVersion: 'example.com/v1',
+    kind: 'Guest',
+    metadata: { name: 'ada' },
+  });
   await configure('global', { version: 2, settings: { modules: { publicDomainTemplate: '%s.example.com' } } });
   const wanted = { greeting: 'Ahoy', host: 'greeter.example.com', nodes: 'edge-1,edge-2', guests: 'ada' };
   await expect.poll(greetings).toEqual(wanted);
@@ -41,7 +50,9 @@ test('the example module is installed, changed, healed, left alone by a restart,
   });
   expect((await fairlead('module render greeter')).stdout).toContain('greeting: "Ahoy"');
   expect((await fairlead('module list')).stdout).toMatch(/greeter +true +Ready +\S+ +Embedded/);
-  expect((await page('http://127.0.0.1:4222/metrics/hooks')).body).toContain('greeter_guests{hook="hooks/guests.py",module="greeter"} 1');
+  expect((await page('http://127.0.0.1:4222/metrics/hooks')).body).toContain(
+    'greeter_guests{hook="hooks/guests.py",module="greeter"} 1',
+  );
 
   await send('DELETE', '/api/v1/namespaces/d8-greeter/configmaps/greetings');
   await expect.poll(greetings).toEqual(wanted);
@@ -53,7 +64,10 @@ test('the example module is installed, changed, healed, left alone by a restart,
   const before = lab.writes().length;
   const second = await lab.startPlatform();
   await second.printed('the modules have settled');
-  const written = lab.writes().slice(before).map(({ resource }) => resource);
+  const written = lab
+    .writes()
+    .slice(before)
+    .map(({ resource }) => resource);
   expect(new Set(written)).toEqual(new Set(['leases', 'customresourcedefinitions']));
 
   expect(await fairlead('module disable greeter')).toMatchObject({ status: 0 });
@@ -68,9 +82,16 @@ test('bundles, requirements, scripts and global hooks decide what is on, and cha
   const { addModule, configure, condition, data, hub } = lab;
   const note = (word: string) => `echo "${word}" >>${hub.dir}/order`;
   const plain = (name: string, files = {}) =>
-    addModule(name, { 'values.yaml': '', 'templates/a.yaml': configMap(name.replace(/^\d+-/, ''), { on: '.Values.global.enabledModules' }), ...files });
+    addModule(name, {
+      'values.yaml': '',
+      'templates/a.yaml': configMap(name.replace(/^\d+-/, ''), { enabled: '.Values.global.enabledModules' }),
+      ...files,
+    });
   const staged = (name: string) => ({
-    'hooks/a': shellHook({ afterHelm: 1, beforeDeleteHelm: 1 }, `sleep 0.2; ${note(`${name} $(jq -r '.[0].binding' $BINDING_CONTEXT_PATH)`)}`),
+    'hooks/a': shellHook(
+      { afterHelm: 1, beforeDeleteHelm: 1 },
+      `sleep 0.2; ${note(`${name} $(jq -r '.[0].binding' $BINDING_CONTEXT_PATH)`)}`,
+    ),
   });
   plain('900-base', staged('base'));
   plain('100-app', { ...staged('app'), 'module.yaml': { name: 'app', requirements: { modules: { base: '>= 0.1' } } } });
@@ -80,29 +101,50 @@ test('bundles, requirements, scripts and global hooks decide what is on, and cha
   plain('cni-demo');
   writeFiles(hub, 'modules', {
     'values.yaml': { global: { discovery: { clusterDomain: 'corp.example' } } },
-    'values-default.yaml': { baseEnabled: true, appEnabled: true, futureEnabled: true, shyEnabled: true, cniDemoEnabled: true },
+    'values-default.yaml': {
+      baseEnabled: true,
+      appEnabled: true,
+      futureEnabled: true,
+      shyEnabled: true,
+      cniDemoEnabled: true,
+    },
   });
   writeFiles(hub, 'global-hooks', {
-    'on.sh': shellHook({ onStartup: 1 }, `echo '{"op":"add","path":"/hookedEnabled","value":true}' >$VALUES_JSON_PATCH_PATH`),
+    'on.sh': shellHook(
+      { onStartup: 1 },
+      `echo '{"op":"add","path":"/hookedEnabled","value":true}' >$VALUES_JSON_PATCH_PATH`,
+    ),
   });
   const controller = await lab.startPlatform();
   await controller.printed('the modules have settled');
 
   await lab.isReady('app');
-  expect(await data('app')).toEqual({ on: '[app base cni-demo hooked]' });
+  expect(await data('app')).toEqual({ enabled: '[app base cni-demo hooked]' });
   expect(lab.lines('order')).toEqual(['base afterHelm', 'app afterHelm']);
-  expect(await condition('future')).toMatchObject({ status: 'False', message: expect.stringMatching(/needs Kubernetes >= 9/) });
+  expect(await condition('future')).toMatchObject({
+    status: 'False',
+    message: expect.stringMatching(/needs Kubernetes >= 9/),
+  });
   expect(await condition('shy')).toMatchObject({ status: 'False', message: expect.stringMatching(/not today/) });
   const { global } = JSON.parse((await lab.fairlead('module values global -o json')).stdout);
-  expect(global.discovery).toMatchObject({ clusterDomain: 'corp.example', kubernetesVersion: expect.stringMatching(/^1\.\d+\.\d+$/) });
+  expect(global.discovery).toMatchObject({
+    clusterDomain: 'corp.example',
+    kubernetesVersion: expect.stringMatching(/^1\.\d+\.\d+$/),
+  });
   expect(global.internal.modules.kubeRBACProxyCA.cert).toContain('BEGIN CERTIFICATE');
 
   await configure('deckhouse', { version: 1, settings: { bundle: 'Minimal' } });
-  await expect.poll(() => data('hooked')).toEqual({ on: '[cni-demo hooked]' });
+  await expect.poll(() => data('hooked')).toEqual({ enabled: '[cni-demo hooked]' });
   await expect.poll(() => condition('base')).toMatchObject({ reason: 'Disabled' });
   expect(lab.lines('order').slice(2)).toEqual(['app beforeDeleteHelm', 'base beforeDeleteHelm']);
-  expect(await condition('cni-demo', 'EnabledByModuleManager')).toMatchObject({ status: 'True', reason: 'DisablingNotAllowed' });
-  expect(await lab.fairlead('module disable cni-demo')).toMatchObject({ status: 2, stderr: expect.stringMatching(/--allow-disabling/) });
+  expect(await condition('cni-demo', 'EnabledByModuleManager')).toMatchObject({
+    status: 'True',
+    reason: 'DisablingNotAllowed',
+  });
+  expect(await lab.fairlead('module disable cni-demo')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/--allow-disabling/),
+  });
 
   await configure('deckhouse', { version: 1, settings: { bundle: 'Minimal', logLevel: 'Error' } });
   await lab.fairlead('module disable cni-demo --allow-disabling');
@@ -116,9 +158,11 @@ test('bundles, requirements, scripts and global hooks decide what is on, and cha
   await lab.isReady('base');
   expect(await data('hooked')).toBeUndefined();
   await configure('hooked', {});
-  await expect.poll(() => data('hooked')).toEqual({ on: '[base hooked]' });
+  await expect.poll(() => data('hooked')).toEqual({ enabled: '[base hooked]' });
 
   rmSync(path.join(lab.modulesDir, 'hooked'), { recursive: true });
-  await expect.poll(() => condition('hooked')).toMatchObject({ reason: 'Held', message: expect.stringMatching(/folder is missing/) });
+  await expect
+    .poll(() => condition('hooked'))
+    .toMatchObject({ reason: 'Held', message: expect.stringMatching(/folder is missing/) });
   expect(await data('hooked')).toBeDefined();
 });

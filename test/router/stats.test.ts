@@ -139,7 +139,7 @@ test('one port speaks HTTP and HTTPS, and its password and certificate can be ro
   expect((await fairlead.stop()).status).toBe(0);
 });
 
-test('health and readiness follow HAProxy, and SIGTERM turns unready while requests are still served', async () => {
+test('health and readiness follow HAProxy, and SIGTERM turns unready while requests are still served, on connections that then close', async () => {
   const { client, pod, run } = await newSite();
   const objects = [service('web', await pod('pod')), route('web', APP, 'web')];
   const fairlead = await run(objects, STATS, { ROUTER_GRACEFUL_SHUTDOWN_DELAY: '3s' });
@@ -157,8 +157,11 @@ test('health and readiness follow HAProxy, and SIGTERM turns unready while reque
   expect(frozen).toEqual([500, 500]);
   await expect.poll(probes).toEqual([200, 200]);
 
+  const connection = async () => (await client.with({ keepAlive: true }).get(APP)).headers.connection;
+  expect(await connection()).not.toBe('close');
   const stopped = fairlead.stop();
   await expect.poll(probes).toEqual([200, 500]);
+  await expect.poll(connection).toBe('close');
   expect(await client.who(APP)).toBe('pod');
   expect((await stopped).status).toBe(0);
 });

@@ -63,7 +63,7 @@ export function closed(schema: JsonObject): JsonObject {
   const property = (child: unknown): unknown => (isMapping(child) && !isOpen(child) ? closed(child) : child);
   return {
     ...schema,
-    ...(!isOpen(schema) && { additionalProperties: false }),
+    ...(!isOpen(schema) && [schema.type ?? 'object'].flat().includes('object') && { additionalProperties: false }),
     ...(isMapping(properties) && { properties: mapValues(properties, property) }),
     ...(isMapping(items) && { items: closed(items) }),
   };

@@ -110,6 +110,11 @@ export class Instance {
     return { ...figures, info: parseInfo(info), serverCount, unreadableRows: stats.unreadableRows };
   }
 
+  /** From now on each response ends its connection. A drain closes idle ones, under any request that is on its way. */
+  async dismissClients(): Promise<void> {
+    await this.process.runtime.run(raiseFlag('proc.replaced'));
+  }
+
   /** Leaves new requests to its successor. It ends when its last request or tunnel does. */
   async handOver(signal: AbortSignal): Promise<void> {
     const { runtime } = this.process;

@@ -50,7 +50,7 @@ function httpLines(settings: RouterSettings, overTls: boolean): string[] {
     ...headerActionRules('http-request', http.requestHeaders),
     ...(overTls ? httpsLookup(settings) : httpLookup(settings)),
     ...headerActionRules('http-response', http.responseHeaders),
-    '# A process that has been replaced accepts nothing more, and sends its kept-alive clients to its successor.',
+    '# A process that has been replaced, or is about to stop, sends its kept-alive clients elsewhere.',
     'http-after-response set-header Connection close if { var(proc.replaced) -m found } !{ status 101 }',
     USE_BACKEND,
   ];
