@@ -1,6 +1,15 @@
 # The image of every part: podman build -t fairlead .   (docker needs -f Containerfile)
 # `npm run image` builds the same with no container engine.
 ARG BASE=node:22-trixie-slim
+# Any image with Helm 4 at /usr/local/bin/helm.
+ARG HELM=helm-release
+
+FROM $BASE AS helm-release
+ARG TARGETARCH
+ADD https://get.helm.sh/helm-v4.2.0-linux-$TARGETARCH.tar.gz /helm.tar.gz
+RUN tar -xf /helm.tar.gz -C /usr/local/bin --strip-components=1 linux-$TARGETARCH/helm
+
+FROM $HELM AS helm
 
 FROM $BASE AS build
 WORKDIR /source
@@ -10,6 +19,7 @@ COPY . .
 RUN node scripts/image/stage.js /stage
 
 FROM $BASE
+COPY --from=helm /usr/local/bin/helm /usr/local/bin/
 COPY image/packages image/prepare.sh /tmp/image/
 RUN apt-get update -qq \
   && DEBIAN_FRONTEND=noninteractive xargs apt-get install -qq --no-install-recommends </tmp/image/packages \

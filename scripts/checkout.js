@@ -16,4 +16,5 @@ export const IMAGE_LAYOUT = path.join(ROOT, 'out/image');
 export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'fairlead');
 
 /** The folders of the charts that can be installed. */
-export const CHARTS = ['charts/fairlead', 'modules/static-routing-manager', 'modules/ipruler-agent', 'modules/ingress'];
+export const MODULES = ['modules/static-routing-manager', 'modules/ipruler-agent', 'modules/ingress'];
+export const CHARTS = ['charts/fairlead', ...MODULES, 'charts/platform'];

@@ -10,7 +10,7 @@ import { installGo } from './setup/go.js';
 import { installReleasePrograms, releaseProgram } from './setup/helm.js';
 import { installKubernetes, kubernetesProgram } from './setup/kubernetes.js';
 import { installNginx } from './setup/nginx.js';
-import { BASH, BUILDAH, CURL, GIT, GUEST, IMAGE, NETWORK, OPENSSL } from './setup/programs.js';
+import { BASH, BUILDAH, CURL, GIT, GUEST, HOOKS, IMAGE, NETWORK, OPENSSL } from './setup/programs.js';
 import { installPrometheus } from './setup/prometheus.js';
 import { setUp } from './setup/set-up.js';
 import { installPrograms } from './setup/system-packages.js';
@@ -42,7 +42,7 @@ function runSuite(suite, args, within) {
 }
 
 async function setUpHosts() {
-  await setUp([...NETWORK, BASH, GIT, OPENSSL]);
+  await setUp([...NETWORK, ...HOOKS, BASH, CURL, GIT, OPENSSL]);
   requireNamespaces();
   installKubernetes();
   installReleasePrograms();
@@ -52,7 +52,7 @@ async function setUpHosts() {
 async function setUpLong() {
   installGo();
   installPrometheus();
-  await installPrograms([...IMAGE, BUILDAH, CURL]);
+  await installPrograms([...IMAGE, BUILDAH]);
   if (kernelHasVlans()) return;
   console.log('This kernel has no 802.1Q, so the VLAN tests run in a QEMU guest.');
   await installPrograms(GUEST);
@@ -79,7 +79,7 @@ if (only === 'set-up') {
 if (only && !SUITES.includes(only)) fail(`Usage: npm test [-- set-up|${SUITES.join('|')} [vitest arguments]]`);
 
 const usesHosts = only !== 'unit';
-const within = await (only === 'e2e' ? setUpCluster() : usesHosts ? setUpHosts() : setUp([]));
+const within = await (only === 'e2e' ? setUpCluster() : usesHosts ? setUpHosts() : setUp([...HOOKS, BASH]));
 if (only === 'long') await setUpLong();
 const network = usesHosts ? ownNetwork() : undefined;
 

@@ -9,3 +9,4 @@ dependencies:
   - { name: static-routing-manager, version: 0.1.0, condition: static-routing-manager.enabled }
   - { name: ipruler-agent, version: 0.1.0, condition: ipruler-agent.enabled }
   - { name: ingress, version: 0.1.0, condition: ingress.enabled }
+  - { name: platform, version: 0.1.0, condition: global.platform }

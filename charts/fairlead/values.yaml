@@ -1,5 +1,7 @@
 # For every part.
 global:
+  # Installs the platform in place of the three parts. ModuleConfigs then turn them on, and configure them.
+  platform: false
   image:
     repository: ~ # By default, the image that was released with the chart.
     tag: ~
@@ -19,3 +21,4 @@ ingress:
   domain: '' # With a domain, the chart makes the IngressController `default`, which serves *.DOMAIN.
 ipruler-agent:
   enabled: false
+platform: {}

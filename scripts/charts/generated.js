@@ -2,10 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { dump } from 'js-yaml';
-import { BINARY, CHARTS } from '../checkout.js';
+import { BINARY, CHARTS, MODULES } from '../checkout.js';
 import { dashboardOf, MONITORING } from './monitoring.js';
 import { rolesOf, withoutSecrets } from './roles.js';
-import { valuesSchema } from './schemas.js';
+import { settingsSchema, valuesSchema } from './schemas.js';
 
 const yaml = (value) => `# Made by npm run charts.\n${dump(value, { noRefs: true, lineWidth: 120 })}`;
 const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
@@ -24,6 +24,7 @@ export function generatedFiles() {
       'rbac/controller.yaml': routingRoles('controller'),
       'rbac/agent.yaml': routingRoles('agent'),
     },
+    platform: crds('platform'),
     ingress: {
       ...crds('router,ingress'),
       'rbac/operator.yaml': yaml(rolesOf('ingress-operator.yaml', 'ingress-operator')),
@@ -36,7 +37,8 @@ export function generatedFiles() {
       'monitoring/alerts.yaml': yaml({ groups: [{ name: `fairlead-${chart}`, rules: MONITORING[chart].alerts }] }),
       'monitoring/dashboard.json': json(dashboardOf(chart)),
     };
-    const files = { ...own[chart], ...monitoring, 'values.schema.json': json(valuesSchema(chart)) };
+    const settings = MODULES.includes(folder) && { 'openapi/config-values.yaml': yaml(settingsSchema(chart)) };
+    const files = { ...own[chart], ...monitoring, ...settings, 'values.schema.json': json(valuesSchema(chart)) };
     return Object.entries(files).map(([name, text]) => [path.join(folder, name), text]);
   });
 }

@@ -122,6 +122,50 @@ function routers() {
   };
 }
 
+function platform() {
+  const of = '{job="fairlead-platform"}';
+  const growth = (name, by) => `sum by (${by}) (increase(deckhouse_${name}${of}[10m]))`;
+  const webhooks = 'fairlead_webhook_reviews_total{job="fairlead-webhook-handler"}';
+  return {
+    alerts: [
+      alert(
+        'FairleadPlatformDown',
+        'warning',
+        '10m',
+        `absent(deckhouse_tasks_queue_length${of})`,
+        'No controller leads the platform, so modules do not follow their configs.',
+      ),
+      alert(
+        'FairleadModuleFailing',
+        'warning',
+        '15m',
+        `${growth('module_run_errors_total', 'module')} > 0`,
+        'The module {{ $labels.module }} keeps failing. Its Module has the error.',
+      ),
+      alert(
+        'FairleadHookFailing',
+        'warning',
+        '15m',
+        `${growth('module_hook_errors_total', 'module, hook')} > 0`,
+        '{{ $labels.hook }} of {{ $labels.module }} keeps failing. See fairlead queue list.',
+      ),
+      alert(
+        'FairleadWebhookNotServed',
+        'warning',
+        '5m',
+        'fairlead_webhook_ready == 0',
+        'The {{ $labels.kind }} {{ $labels.name }} is not served as written. Its status has the reason.',
+      ),
+    ],
+    panels: [
+      ['Tasks', 'short', `sum by (module) (deckhouse_tasks_queue_length${of}) > 0`, '{{module}}'],
+      ['Failed runs', 'short', `${growth('module_run_errors_total', 'module')} > 0`, '{{module}}'],
+      ['Time in Helm', 's', `topk(10, ${growth('module_helm_seconds_sum', 'module')})`, '{{module}}'],
+      ['Reviews', 'reqps', `sum by (result) (rate(${webhooks}[5m]))`, '{{result}}'],
+    ],
+  };
+}
+
 const routing = agents('Routing', 'fairlead-routing-agent');
 
 export const MONITORING = {
@@ -131,6 +175,7 @@ export const MONITORING = {
   },
   'ipruler-agent': agents('Ipruler', 'fairlead-ipruler-agent'),
   ingress: routers(),
+  platform: platform(),
 };
 
 export function dashboardOf(chart) {

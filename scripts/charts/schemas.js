@@ -13,6 +13,7 @@ const texts = z.record(z.string(), z.string());
 const port = whole(1, 65535);
 const tableId = whole(256, 2 ** 32 - 1);
 const hostPath = z.string().regex(/^\//);
+const time = z.string().regex(/^([0-9.]+(ms|s|m|h))+$/);
 const probes = z.array(z.string().regex(/^[^,]+:[0-9]+$/));
 const placement = { priorityClassName: z.string(), nodeSelector: texts, tolerations: z.array(map) };
 
@@ -25,10 +26,10 @@ const SHARED = {
   imagePullSecrets: z.array(z.strictObject({ name: z.string() })),
   monitoring: section({ serviceMonitors: z.boolean(), alerts: z.boolean(), dashboard: z.boolean(), labels: texts }),
 };
-const global = z.looseObject(SHARED).partial();
+const global = z.looseObject({ ...SHARED, platform: z.boolean(), highAvailability: z.boolean() }).partial();
 
 /** Helm takes a key with nothing under it as an order to drop its defaults, and no pod can do without these. */
-const NEEDED = ['agent', 'controller', 'crds', 'router'];
+const NEEDED = ['agent', 'controller', 'crds', 'router', 'webhookHandler'];
 
 /** `moduleKey` is where a platform module has its values. */
 const part = (moduleKey, shape) =>
@@ -48,12 +49,24 @@ const CONTROLLER = {
 };
 
 const VALUES = {
-  fairlead: section({ global, 'static-routing-manager': map, 'ipruler-agent': map, ingress: map }),
+  fairlead: section({ global, 'static-routing-manager': map, 'ipruler-agent': map, ingress: map, platform: map }),
+  platform: part('platform', {
+    highAvailability: z.boolean(),
+    moduleValues: map,
+    controller: section({
+      hookTimeout: time,
+      hostNetwork: z.boolean(),
+      downloadedDir: hostPath,
+      ...placement,
+      resources: map,
+    }),
+    webhookHandler: section({ rules: z.array(map), ...placement, resources: map }),
+  }),
   'static-routing-manager': part('staticRoutingManager', {
     namespace: z.string().regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/),
     routingTableIDMin: tableId,
     routingTableIDMax: tableId,
-    waveTimeout: z.string().regex(/^([0-9.]+(ms|s|m|h))+$/),
+    waveTimeout: time,
     ...CONTROLLER,
     agent: section({
       probes,
@@ -91,6 +104,17 @@ const VALUES = {
     ...placement,
   }),
 };
+
+/** What a module's ModuleConfig may set. The defaults stay in its values.yaml. */
+export function settingsSchema(chart) {
+  const { properties } = z.toJSONSchema(VALUES[chart].unwrap(), { target: 'openapi-3.0' });
+  const isForHelm = (key) =>
+    /^(enabled|global|fairlead-library|staticRoutingManager|iprulerAgent|ingress|\w+Override)$/.test(key);
+  const settings = Object.entries(properties).filter(([key]) => !isForHelm(key));
+  // In a module's schema, a union with no word on further fields would refuse every mapping.
+  const open = settings.map(([key, each]) => [key, each.type ? each : { ...each, additionalProperties: true }]);
+  return { type: 'object', properties: Object.fromEntries(open) };
+}
 
 export function valuesSchema(chart) {
   const schema = z.toJSONSchema(VALUES[chart].unwrap(), { target: 'draft-7' });

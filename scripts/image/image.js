@@ -1,10 +1,11 @@
-// Builds the image with no container engine: a layer with Debian, HAProxy and Node, and one with Fairlead.
+// Builds the image with no container engine: a layer with Debian and the programs, and one with Fairlead.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { CACHE, ROOT, VERSION } from '../checkout.js';
+import { installReleasePrograms, releaseProgram } from '../setup/helm.js';
 import { makeDebian } from './debian.js';
 import { makeLayer, writeLayout } from './layout.js';
 
@@ -28,18 +29,26 @@ const CONFIG = {
 async function baseLayer(scratch) {
   const folder = path.join(CACHE, 'image');
   const record = path.join(folder, 'base.json');
-  const hash = createHash('sha256').update(process.version);
+  installReleasePrograms();
+  const helm = realpathSync(releaseProgram('helm'));
+  const hash = createHash('sha256')
+    .update(process.version)
+    .update(execFileSync(helm, ['version']));
   for (const file of [PACKAGES, PREPARE, path.join(import.meta.dirname, 'debian.js')]) hash.update(readFileSync(file));
   const recipe = hash.digest('hex');
   const kept = existsSync(record) ? JSON.parse(readFileSync(record, 'utf8')) : undefined;
   if (kept?.recipe === recipe && Date.now() - kept.builtAt < BASE_LIFETIME_MS) return kept.layer;
 
-  console.error('Building the layer with Debian, HAProxy and Node. It takes about a minute, and is kept for a day.');
+  console.error(
+    'Building the layer with Debian, HAProxy, Helm and Node. It takes about a minute, and is kept for a day.',
+  );
   const tar = path.join(scratch, 'base.tar');
   makeDebian(tar, {
     variant: 'essential',
     packages: readFileSync(PACKAGES, 'utf8').trim().split(/\s+/),
     hooks: [
+      `upload ${JSON.stringify(helm)} /usr/local/bin/helm`,
+      'chmod 755 "$1"/usr/local/bin/helm',
       `upload ${JSON.stringify(PREPARE)} /prepare.sh`,
       `chroot "$1" env ${CONFIG.Env[0]} sh /prepare.sh`,
       // The sources may name a private mirror, with its password.

@@ -43,6 +43,15 @@ export const NODES = [
   { probe: 'docker-registry --version', package: 'docker-registry', service: true },
 ];
 
+export const HOOKS = [
+  { probe: 'jq --version', package: 'jq' },
+  {
+    probe: "/usr/bin/python3 -c 'import yaml'",
+    package: 'python3-yaml',
+    on: { dnf: 'python3-pyyaml', apk: 'py3-yaml', pacman: 'python-yaml' },
+  },
+];
+
 export const CURL = { probe: 'curl --version', package: 'curl' };
 
 export const BUILDAH = { probe: 'buildah --version', package: 'buildah' };

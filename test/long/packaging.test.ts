@@ -6,6 +6,7 @@ import { afterAll, expect, test } from 'vitest';
 import { MONITORING } from '../../scripts/charts/monitoring.js';
 import { ROOT, VERSION } from '../../scripts/checkout.js';
 import { makeDebian } from '../../scripts/image/debian.js';
+import { releaseProgram } from '../../scripts/setup/helm.js';
 import { prometheusProgram } from '../../scripts/setup/prometheus.js';
 import { bareHost } from '../lab/host.ts';
 import { need } from '../lab/process.ts';
@@ -16,7 +17,7 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 test('the Containerfile builds an image that runs Fairlead and HAProxy without root', () => {
   need('buildah', 'buildah');
   expect(process.getuid!(), 'buildah gets a /var/lib of its own, which takes root').toBe(0);
-  // The base stands in for Node's official image, with this machine's npm and its settings.
+  // The base stands in for Node's official image and for Helm's release, with this machine's npm and its settings.
   const npm = path.resolve(path.dirname(process.execPath), '../lib/node_modules/npm');
   const registry = execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim();
   makeDebian(path.join(scratch, 'base.tar'), {
@@ -24,6 +25,7 @@ test('the Containerfile builds an image that runs Fairlead and HAProxy without r
     packages: ['libstdc++6'],
     hooks: [
       `copy-in ${npm} /usr/local/lib`,
+      `copy-in ${releaseProgram('helm')} /usr/local/bin`,
       'ln -s ../lib/npm/bin/npm-cli.js "$1"/usr/local/bin/npm',
       `echo registry=${registry} >"$1"/root/.npmrc`,
       'upload /etc/ssl/certs/ca-certificates.crt /root/ca.crt',
@@ -37,13 +39,14 @@ test('the Containerfile builds an image that runs Fairlead and HAProxy without r
     base=$(buildah from scratch)
     buildah add -q "$base" ${scratch}/base.tar / >&2
     buildah commit -q --rm "$base" base >&2
-    buildah build --build-arg BASE=localhost/base -t fairlead . >&2
-    buildah run "$(buildah from fairlead)" sh -c 'id -u; fairlead agent --help | wc -l; fairlead --version; haproxy -v; getcap -r /usr/local'`;
+    buildah build --build-arg BASE=localhost/base --build-arg HELM=localhost/base -t fairlead . >&2
+    buildah run "$(buildah from fairlead)" sh -c 'id -u; fairlead agent --help | wc -l; fairlead --version; haproxy -v; getcap -r /usr/local; fairlead module lint /deckhouse/modules/ingress'`;
   const buildah = { STORAGE_DRIVER: 'vfs', BUILDAH_ISOLATION: 'chroot', CONTAINERS_CONF: `${scratch}/containers.conf` };
   const options = { cwd: ROOT, env: { ...process.env, ...buildah }, encoding: 'utf8' } as const;
   const lines = execFileSync('unshare', ['--mount', 'sh', '-ec', script], options).split('\n');
   expect([lines[0], Number(lines[1]) > 20, lines[2]]).toEqual(['65532', true, VERSION]);
   expect(lines[3]).toMatch(/^HAProxy version 3\./);
+  expect(lines).toContain('Valid.');
   expect(lines).toContain('/usr/local/bin/setpriv-ports cap_net_bind_service=p');
 });
 
@@ -54,7 +57,7 @@ test("Prometheus evaluates every alert, and the dashboards' queries", async () =
     .flatMap((chart) => MONITORING[chart].panels)
     .map(([, , expr], n) => ({ record: `panel${n}`, expr }));
   const files = [
-    ...charts.map((chart) => path.join(ROOT, 'modules', chart, 'monitoring/alerts.yaml')),
+    ...charts.map((chart) => path.join(ROOT, 'charts/fairlead/charts', chart, 'monitoring/alerts.yaml')),
     host.write('panels.yaml', { groups: [{ name: 'panels', rules: panels }] }),
   ];
   const config = host.write('prometheus.yaml', { global: { evaluation_interval: '1s' }, rule_files: files });

@@ -67,7 +67,7 @@ spec:
 {{- $it := index . 2 }}
 {{- $name := printf "fairlead-%s-uninstall" $it.runs }}
 {{- $hook := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
-{{- $rules := list }}
+{{- $rules := $it.uninstallRules | default list }}
 {{- range include "fairlead.crds" $root | fromJsonArray }}
 {{- $crd := splitn "." 2 . }}
 {{- if ne $crd._0 "routes" }}

@@ -4,7 +4,8 @@
 {{- mergeOverwrite (include "fairlead.metadata" . | fromYaml) $labels | toYaml }}
 {{- end }}
 
-{{/* Has Prometheus scrape the port `metrics` of some pods. Takes (list $ $values (dict name namespace selector)). */}}
+{{/* Has Prometheus scrape the port `metrics` of some pods. Takes (list $ $values IT), where IT has `name`,
+`namespace`, `selector` and maybe `morePaths`. */}}
 {{- define "fairlead.scrape" -}}
 {{- $root := first . }}
 {{- $monitoring := (index . 1).monitoring }}
@@ -31,6 +32,9 @@ spec:
   endpoints:
     - port: metrics
       relabelings: [{ sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node }]
+    {{- range $it.morePaths }}
+    - { port: metrics, path: {{ . }}, honorLabels: true }
+    {{- end }}
 {{- end }}
 {{- end }}
 

@@ -1,6 +1,7 @@
 {{/*
 A service account and its rights. Takes (list $ $values ACCOUNT), where ACCOUNT has `name`, `namespace`, `roles`, and
-maybe `annotations` for all of the objects. A role has `name` and `rules`, and a `namespace` unless it is cluster-wide.
+maybe `bindings` to ClusterRoles that exist, and `annotations` for all of the objects.
+A role has `name` and `rules`, and a `namespace` unless it is cluster-wide.
 */}}
 {{- define "fairlead.account" -}}
 {{- $root := first . }}
@@ -13,6 +14,15 @@ metadata:
   annotations: {{ $account.annotations | default dict | toJson }}
 {{- with (index . 1).imagePullSecrets }}
 imagePullSecrets: {{ toJson . }}
+{{- end }}
+{{- range $account.bindings }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "fairlead.metadata" (list $root (printf "fairlead-%s-%s" $account.name .) "") | nindent 2 }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ . }} }
+subjects: [{ kind: ServiceAccount, name: {{ $account.name }}, namespace: {{ quote $account.namespace }} }]
 {{- end }}
 {{- range $account.roles }}
 {{- $kind := ternary "Role" "ClusterRole" (hasKey . "namespace") }}

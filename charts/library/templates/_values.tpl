@@ -20,11 +20,17 @@ leaves unset comes from `global`.
 {{- toYaml $values }}
 {{- end }}
 
+{{/* Empty in the platform mode, where the parts are modules and no longer subcharts. Takes $. */}}
+{{- define "fairlead.runsHere" -}}
+{{- if or .Chart.IsRoot (not (.Values.global | default dict).platform) }}true{{ end }}
+{{- end }}
+
 {{/* Takes (list $ $values), as do the other templates, with any further arguments after those two. */}}
 {{- define "fairlead.image" -}}
 {{- $root := first . }}
 {{- $image := (index . 1).image }}
-{{- $published := index $root.Chart.Annotations "fairlead.io/image" }}
+{{- /* A module runs the image of the platform. */}}
+{{- $published := dig "fairlead" "image" "" ($root.Values.global | default dict) | default (index $root.Chart.Annotations "fairlead.io/image") }}
 {{- if contains "@" ($image.repository | default "") }}
 {{- $image.repository }}
 {{- else if or $image.repository $image.tag }}

@@ -1,3 +1,4 @@
+{{- if include "fairlead.runsHere" . }}
 {{- /* Routers go on serving after an uninstall, so what they need stays too. */}}
 {{- $values := include "fairlead.values" . | fromYaml }}
 {{- $rules := .Files.Get "rbac/router.yaml" | fromYamlArray }}
@@ -17,4 +18,5 @@ metadata:
   {{- include "fairlead.metadata" (list $ "default" "openshift-ingress-operator") | nindent 2 }}
   annotations: {{ merge (deepCopy $keep) ($default.annotations | default dict) | toJson }}
 spec: {{- merge (dict "domain" (lower .)) ($default.spec | default dict) | toYaml | nindent 2 }}
+{{- end }}
 {{- end }}

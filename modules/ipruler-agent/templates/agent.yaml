@@ -1,3 +1,4 @@
+{{- if include "fairlead.runsHere" . }}
 {{- $values := include "fairlead.values" . | fromYaml }}
 {{- /* A copy of ipruler's values.yaml names ipruler's image, which is not what its owner wants from this chart. */}}
 {{- if hasSuffix "plutocholia/ipruler-agent" (toString $values.image.repository) }}
@@ -91,3 +92,4 @@ spec:
         {{- end }}
 {{- include "fairlead.scrape" (list . $values (dict "name" "fairlead-ipruler-agent" "namespace" .Release.Namespace "selector" $selector)) }}
 {{- include "fairlead.monitoring" (list . $values .Release.Namespace) }}
+{{- end }}

@@ -1,3 +1,4 @@
+{{- if include "fairlead.runsHere" . }}
 {{- $values := include "fairlead.values" . | fromYaml }}
 {{- $api := $values.api }}
 {{- $name := include "ipruler-agent.name" . }}
@@ -20,4 +21,5 @@ metadata:
   {{- include "fairlead.metadata" (list . $name .Release.Namespace) | nindent 2 }}
 data:
   token: {{ $api.token | default $earlier | default (randAlphaNum 40) | b64enc }}
+{{- end }}
 {{- end }}

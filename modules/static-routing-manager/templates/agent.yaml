@@ -1,3 +1,4 @@
+{{- if include "fairlead.runsHere" . }}
 {{- $values := include "fairlead.values" . | fromYaml }}
 {{- $agent := $values.agent }}
 {{- $name := "fairlead-routing-agent" }}
@@ -47,3 +48,4 @@ spec:
         - { name: state, hostPath: { path: {{ quote $agent.stateDir }}, type: DirectoryOrCreate } }
 {{- include "fairlead.account" (list . $values (dict "name" $name "namespace" $values.namespace "roles" $roles)) }}
 {{- include "fairlead.scrape" (list . $values (dict "name" $name "namespace" $values.namespace "selector" (dict "app" $name))) }}
+{{- end }}

@@ -84,6 +84,7 @@ def main():
     calls, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdout.reconfigure(line_buffering=True)
     answer = None
     for line in calls:
         call = json.loads(line)

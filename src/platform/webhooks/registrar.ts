@@ -11,6 +11,7 @@ import { covers } from '../json.ts';
 import { FIELD_MANAGER } from '../kinds.ts';
 import type { Admission, Handlers } from './handlers.ts';
 import {
+  configurationKind,
   configurationName,
   configurationOf,
   conversionPatch,
@@ -37,11 +38,6 @@ function ownerOf(object: KubeObject | undefined): string | undefined {
   return object?.metadata.annotations?.[OWNER_ANNOTATION];
 }
 
-function kindOf(type: Admission['type']): Kind<AnyObject> {
-  const kind = `${type}WebhookConfiguration`;
-  return anyKind('admissionregistration.k8s.io/v1', kind, `${kind.toLowerCase()}s`, false);
-}
-
 export class Registrar {
   readonly #client: Client;
   readonly #options: RegistrarOptions;
@@ -59,7 +55,7 @@ export class Registrar {
       });
     this.#client = client;
     this.#options = options;
-    this.#configurations = new Map(types.map((type) => [type, watch(kindOf(type))]));
+    this.#configurations = new Map(types.map((type) => [type, watch(configurationKind(type))]));
     this.#definitions = watch(WHOLE_DEFINITIONS);
     this.#repairs = new WorkQueue({
       reconcile: (owner, signal) => this.register(owner, signal),
@@ -96,9 +92,9 @@ export class Registrar {
     const name = configurationName(server.name, owner);
     for (const [type, informer] of this.#configurations) {
       const [wanted, actual] = [configurationOf(server, owner, handlers, type), informer.get(name)];
-      if (!wanted && actual) await this.#client.delete(kindOf(type), { name }, {}, signal);
+      if (!wanted && actual) await this.#client.delete(configurationKind(type), { name }, {}, signal);
       else if (wanted && !covers(actual, wanted))
-        informer.observe(await this.#client.apply(kindOf(type), { name }, wanted, WRITER, signal));
+        informer.observe(await this.#client.apply(configurationKind(type), { name }, wanted, WRITER, signal));
     }
   }
 

@@ -1,4 +1,6 @@
 /** What tells the API server of an owner's handlers. Pure. */
+import { anyKind, type AnyObject } from '../../kube/discovery.ts';
+import type { Kind } from '../../kube/kind.ts';
 import { checksum, type JsonObject } from '../json.ts';
 import type { Admission, Handlers } from './handlers.ts';
 
@@ -22,6 +24,11 @@ const ESCAPE = {
     "!(has(request.namespace) && request.namespace == 'd8-system' && request.resource.resource in ['pods', 'leases'])",
   ].join(' '),
 };
+
+export function configurationKind(type: Admission['type']): Kind<AnyObject> {
+  const kind = `${type}WebhookConfiguration`;
+  return anyKind('admissionregistration.k8s.io/v1', kind, `${kind.toLowerCase()}s`, false);
+}
 
 export function admissionPath(owner: string, { type, spec }: Admission): string {
   return `/${type.toLowerCase()}/${owner}/${spec.name}`;

@@ -94,7 +94,9 @@ test('the alerts and dashboards ask only for metrics that the pods have', async 
     fetchIn('deployment/fairlead-routing-controller -c controller', 9302),
   ]);
   const offered = pages.join('\n').match(/(?<=^# TYPE )\w+/gm);
-  const asked = JSON.stringify(MONITORING).match(/\b(fairlead|haproxy|template_router)_\w+/g)!;
+  const asked = JSON.stringify({ ...MONITORING, platform: undefined }).match(
+    /\b(fairlead|haproxy|template_router)_\w+/g,
+  )!;
   expect(asked.map((name) => name.replace(/_bucket$/, '')).filter((name) => !offered!.includes(name))).toEqual([]);
 });
 
