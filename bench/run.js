@@ -21,6 +21,7 @@ const CASES = [
   'throughput',
   'churn',
   'template',
+  'platform',
 ];
 const CHART = 'docs/router-speed.svg';
 

@@ -7,7 +7,7 @@ import { generatedFiles } from '../../scripts/charts/generated.js';
 import { CHARTS, ROOT, VERSION } from '../../scripts/checkout.js';
 import { releaseProgram } from '../../scripts/setup/helm.js';
 
-const [WHOLE, ROUTING, IPRULER, INGRESS] = CHARTS;
+const [WHOLE, ROUTING, IPRULER, INGRESS, PLATFORM] = CHARTS;
 const read = (name: string) => readFileSync(path.join(ROOT, name), 'utf8');
 
 function helm(args: string[], values: string | object = {}) {
@@ -30,7 +30,7 @@ function render(chart: string, values?: string | object, release = path.basename
 test('the generated files are current: npm run charts writes them', () => {
   const files = generatedFiles();
   for (const [name, text] of files) expect(read(name) === text, name).toBe(true);
-  const crds = [ROUTING, INGRESS].flatMap((chart) => readdirSync(path.join(ROOT, chart, 'crds')));
+  const crds = [ROUTING, INGRESS, PLATFORM].flatMap((chart) => readdirSync(path.join(ROOT, chart, 'crds')));
   expect(crds).toHaveLength(files.filter(([name]) => name.includes('/crds/')).length);
 });
 
@@ -105,6 +105,18 @@ test('as a module, a part takes its values from under its own name', () => {
     ROUTING_TABLE_ID_MIN: '10000',
     ROUTING_TABLE_ID_MAX: '4294967295',
   });
+});
+
+test('the platform mode has the controller and the handler in place of the parts, and is never on by omission', () => {
+  const workloads = (values: object) => {
+    const { all } = render(WHOLE, values);
+    return [...all('Deployment'), ...all('DaemonSet')].map(({ metadata, spec }) => `${metadata.name} ${spec.replicas}`);
+  };
+  const global = { platform: true };
+  expect(workloads({ global })).toEqual(['deckhouse 1', 'webhook-handler 1']);
+  expect(workloads({ global, platform: { highAvailability: true } })).toEqual(['deckhouse 2', 'webhook-handler 2']);
+  expect(workloads({ global: { platform: null } })).toEqual(workloads({}));
+  expect(workloads({})).not.toContain('deckhouse 1');
 });
 
 test('routers may read Secrets only if the values say so', () => {

@@ -1,4 +1,4 @@
-/** One cluster's life, from the README's first command to an uninstall. The steps run in this order. */
+/** One cluster's life, from the README's first command to an uninstall, and then under the platform. The steps run in this order. */
 import { beforeEach } from 'vitest';
 import { describeCluster } from './site.ts';
 import './steps/install.ts';
@@ -8,5 +8,6 @@ import './steps/shards.ts';
 import './steps/uplinks.ts';
 import './steps/trace.ts';
 import './steps/uninstall.ts';
+import './steps/platform.ts';
 
 beforeEach(({ onTestFailed }) => onTestFailed(async () => console.error(await describeCluster())));

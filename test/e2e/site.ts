@@ -71,5 +71,6 @@ export function describeCluster() {
     kubectl get pods -A -o wide
     kubectl get events -A --field-selector type=Warning | grep -Ev 'MissingClusterDNS|CgroupV1|Startup probe' | tail -n 20 || true
     kubectl get ingresscontrollers,uplinks,routingtables -A -o jsonpath='{range .items[*]}{.metadata.name}: {.status.conditions}{"\\n"}{end}' || true
-    kubectl -n openshift-ingress-operator logs deployment/ingress-operator --tail 20 || true`);
+    kubectl -n openshift-ingress-operator logs deployment/ingress-operator --tail 20 || true
+    kubectl -n d8-system logs -l app.kubernetes.io/part-of=fairlead --all-containers --tail 30 || true`);
 }

@@ -220,7 +220,8 @@ export async function decide(
   circumstances: Circumstances,
   ask: AskScript,
 ): Promise<ReadonlyMap<string, Verdict>> {
-  const decision = new Decision(candidates, circumstances, ask);
-  for (const candidate of ordered(candidates)) decision.verdicts.set(candidate.name, await decision.judge(candidate));
+  const inOrder = ordered(candidates);
+  const decision = new Decision(inOrder, circumstances, ask);
+  for (const candidate of inOrder) decision.verdicts.set(candidate.name, await decision.judge(candidate));
   return decision.verdicts;
 }

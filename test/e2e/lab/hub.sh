@@ -65,7 +65,7 @@ YAML
     --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
   start apiserver kube-apiserver --etcd-servers=http://127.0.0.1:2379 --cert-dir="$state/certs" \
     --bind-address=$hub --advertise-address=$hub --service-cluster-ip-range=198.51.100.0/24 \
-    --authorization-mode=RBAC --token-auth-file="$state/tokens" \
+    --authorization-mode=RBAC --token-auth-file="$state/tokens" --enable-aggregator-routing \
     --enable-admission-plugins=OwnerReferencesPermissionEnforcement \
     --service-account-issuer=https://lab.example --service-account-key-file="$state/accounts.key" \
     --service-account-signing-key-file="$state/accounts.key" --kubelet-preferred-address-types=InternalIP
