@@ -57,7 +57,7 @@ export function apiClient({ dial, ca, token }) {
     /** Gives `until`, which resolves as soon as the watched objects pass a test. */
     async watch(url) {
       const [objects, changes] = [new Map(), new EventEmitter()];
-      createInterface({ input: await send('GET', `${url}?watch=true`) })
+      createInterface({ input: await send('GET', `${url}?watch=true&resourceVersion=0`) })
         .on('error', () => {}) // The server is killed at the end. Any earlier, `until` runs out of time.
         .on('line', (line) => {
           const { object } = JSON.parse(line);
