@@ -48,7 +48,7 @@ export const MODULE_PHASES = [
 
 export type ModulePhase = (typeof MODULE_PHASES)[number];
 
-const text = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
+export const text = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
 export const moduleProperties = z.object({
   weight: z.int().optional().describe('Critical modules start in this order.'),

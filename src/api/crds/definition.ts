@@ -1,5 +1,5 @@
 /** From what is particular to a kind, to its CustomResourceDefinition. */
-import type { OpenApi } from './openapi.ts';
+import type { CelRule, OpenApi } from './openapi.ts';
 
 export interface Column {
   readonly name: string;
@@ -16,6 +16,8 @@ export function column(name: string, jsonPath: string, description: string, type
 
 export interface CustomKind {
   readonly apiVersion: string;
+  /** Served too, with the same schema. */
+  readonly earlierVersions?: readonly string[];
   readonly kind: string;
   readonly shortNames?: readonly string[];
   readonly scope: 'Cluster' | 'Namespaced';
@@ -28,6 +30,8 @@ export interface CustomKind {
   readonly fields?: Readonly<Record<string, OpenApi>>;
   /** Of `fields`. */
   readonly required?: readonly string[];
+  /** On the whole object. */
+  readonly rules?: readonly CelRule[];
   readonly status: OpenApi;
   readonly scale?: Readonly<Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>>;
 }
@@ -58,6 +62,7 @@ export function definitionOf(custom: CustomKind): Definition {
     description,
     type: 'object',
     ...(required.length > 0 && { required }),
+    ...(custom.rules && { 'x-kubernetes-validations': custom.rules }),
     // The server describes the first three itself.
     properties: {
       apiVersion: { type: 'string' },
@@ -76,16 +81,14 @@ export function definitionOf(custom: CustomKind): Definition {
       group,
       scope,
       names: { kind, listKind: `${kind}List`, plural, singular, ...(shortNames && { shortNames }) },
-      versions: [
-        {
-          name: version,
+      versions: [version, ...(custom.earlierVersions ?? [])].map((name) => ({
+          name,
           served: true,
-          storage: true,
+          storage: name === version,
           subresources: { status: {}, ...(scale && { scale }) },
           additionalPrinterColumns: [...columns, AGE],
           schema: { openAPIV3Schema },
-        },
-      ],
+        })),
     },
   };
 }
