@@ -14,7 +14,8 @@ export interface Wishes {
   readonly isIsolated: boolean;
 }
 
-const NAMES = [CORE_MODULE, 'webhook-handler'];
+export const HANDLER = 'webhook-handler';
+const NAMES = [CORE_MODULE, HANDLER];
 /** While the replicas are set here, it holds those that the chart had set. The chart reads it too. */
 const CHART_REPLICAS = 'fairlead.io/chart-replicas';
 const CAPABILITIES = ['SYS_ADMIN', 'SYS_CHROOT'];
@@ -65,7 +66,7 @@ export class OwnDeployments {
   readonly #work: WorkQueue<string>;
 
   /** `wishes` gives undefined until they are known. */
-  constructor(client: Client, log: Logger, wishes: () => Wishes | undefined) {
+  constructor(client: Client, log: Logger, wishes: () => Wishes | undefined, onChange: () => void) {
     const foreign = new Set<string>();
     this.#work = new WorkQueue({
       reconcile: async (name, signal) => {
@@ -85,7 +86,7 @@ export class OwnDeployments {
     this.informer = new Informer(client, DEPLOYMENTS, {
       namespace: PLATFORM_NAMESPACE,
       log,
-      onChange: () => this.wake(),
+      onChange: () => (this.wake(), onChange()),
     });
   }
 

@@ -27,7 +27,10 @@ const container = z.object({
   name: z.string(),
   image: z.string().default(''),
   command: z.array(z.string()).optional(),
+  env: z.array(z.object({ name: z.string() })).optional(),
 });
+
+const count = z.int().optional();
 
 const deployment = z.object({
   metadata,
@@ -37,6 +40,12 @@ const deployment = z.object({
       spec: z.object({ containers: z.array(container), initContainers: z.array(container).default([]) }),
     }),
   }),
+  status: z
+    .object({
+      ...{ observedGeneration: count, replicas: count, updatedReplicas: count, readyReplicas: count },
+      conditions: z.array(condition).optional(),
+    })
+    .optional(),
 });
 
 export type ModuleConfig = z.infer<typeof moduleConfig>;
@@ -46,5 +55,4 @@ export type Deployment = z.infer<typeof deployment>;
 export const MODULE_CONFIGS = clusterKind(DECKHOUSE_API_VERSION, 'ModuleConfig', moduleConfig);
 export const MODULES = clusterKind(DECKHOUSE_API_VERSION, 'Module', moduleObject);
 export const NAMESPACES = clusterKind('v1', 'Namespace', bare);
-export const UPDATE_POLICIES = clusterKind('deckhouse.io/v1alpha2', 'ModuleUpdatePolicy', bare);
 export const DEPLOYMENTS = namespacedKind('apps/v1', 'Deployment', deployment);

@@ -8,18 +8,19 @@ import { SECRETS } from '../../kube/kinds.ts';
 import { untilAborted, WorkQueue } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import { CHECKSUM_LABEL } from '../helm/helm.ts';
-import { checksum } from '../json.ts';
+import { checksum, type JsonObject } from '../json.ts';
 import type { ModuleObject } from '../kinds.ts';
+import { Latch } from '../loop.ts';
+import type { Catalogue } from '../modules/catalogue.ts';
 import { platformFormat } from '../modules/folder.ts';
 import { globalBase } from '../modules/layers.ts';
 import type { Shelf } from '../modules/shelf.ts';
-import type { Facts } from '../values/facts.ts';
 import { Configs, type InForce } from './configs.ts';
 import { Fleet } from './fleet.ts';
 import { COURTESY_MS } from './gates.ts';
 import { GlobalRunner } from './global.ts';
 import { makePlan, type Plan } from './plan.ts';
-import { wasInstalled } from './report.ts';
+import { wasInstalled, type Offer } from './report.ts';
 import { EnabledScripts } from './scripts.ts';
 import { CONVERGE_QUEUE, type Services } from './services.ts';
 import { Statuses, type Knowledge } from './statuses.ts';
@@ -27,13 +28,23 @@ import { Statuses, type Knowledge } from './statuses.ts';
 /** A module that hangs must not keep the pod from becoming ready. */
 const READY_WITHIN_MS = 60_000;
 
+/** What the engine needs of the rest of the platform. */
+export interface World {
+  /** The lowest layer of the global values, and when that is whole. */
+  readonly facts: () => JsonObject;
+  readonly synced: () => Promise<unknown>;
+  readonly offerOf: (name: string) => Offer | undefined;
+  /** Called when the settings, the global values or the plan may have changed. */
+  readonly onPass: () => void;
+}
+
 export class Engine {
   readonly fleet: Fleet;
   readonly configs: Configs;
   readonly #services: Services;
   readonly #shelf: Shelf;
-  readonly #facts: Facts;
-  readonly #onPass: () => void;
+  readonly #world: World;
+  readonly #settled = new Latch();
   readonly #coreFormat = platformFormat();
   readonly #scripts: EnabledScripts;
   readonly #statuses: Statuses;
@@ -50,14 +61,12 @@ export class Engine {
   #goal: { readonly mark: string; readonly since: number; readonly activation: string; isReached?: true } | undefined;
   #hasConverged = false;
 
-  /** `onPass` is called when the settings or the global values may have changed. */
-  constructor(services: Services, shelf: Shelf, facts: Facts, onPass: () => void) {
+  constructor(services: Services, shelf: Shelf, world: World) {
     const { client, log, sandbox, version } = services;
     const wake = (): void => this.wake();
     this.#services = services;
     this.#shelf = shelf;
-    this.#facts = facts;
-    this.#onPass = onPass;
+    this.#world = world;
     this.#work = new WorkQueue({
       reconcile: (step, signal) => (step === 'decide' ? this.#decide(signal) : this.#advance()),
       onError: (_, error) => log.error(`no module is changed for now: ${(this.#problem = messageOf(error))}`),
@@ -90,6 +99,19 @@ export class Engine {
     return this.#settings;
   }
 
+  /** Resolves once the ModuleConfig `deckhouse` has been judged. */
+  get hasSettings(): Promise<void> {
+    return this.#settled.opened;
+  }
+
+  get catalogue(): Catalogue | undefined {
+    return this.#shelf.catalogue;
+  }
+
+  refreshStatus(name: string): void {
+    this.#statuses.refresh(name);
+  }
+
   /** The Module, as it was last written. */
   moduleObject(name: string): ModuleObject | undefined {
     return this.#statuses.modules.get(name);
@@ -117,8 +139,8 @@ export class Engine {
   async run(signal: AbortSignal): Promise<void> {
     const parts = [this.configs, this.#statuses, this.#releases].map((part) => part.run(signal));
     this.#shelf.follow(() => this.wake(), signal);
-    const synced = [this.configs, this.#statuses.modules, this.#releases, this.#facts].map((each) => each.synced);
-    await Promise.race([Promise.all(synced), untilAborted(signal)]);
+    const synced = [this.configs, this.#statuses.modules, this.#releases].map((each) => each.synced);
+    await Promise.race([Promise.all([...synced, this.#world.synced()]), untilAborted(signal)]);
     this.wake();
     await this.#work.run(signal);
     await Promise.all([this.fleet.stop(), this.#global?.stop(), ...parts]);
@@ -141,13 +163,14 @@ export class Engine {
   }
 
   async #decide(signal: AbortSignal): Promise<void> {
-    const { catalogue } = this.#shelf;
-    if (!catalogue) return;
     const installed = this.#installed();
     const core = await this.configs.resolve(CORE_MODULE, this.#coreFormat, installed.size > 0, signal);
     this.#special.set(CORE_MODULE, core);
     this.#settings = core.settings && platformSettings.parse(core.settings);
-    this.#onPass();
+    this.#settled.open();
+    this.#world.onPass();
+    const { catalogue } = this.#shelf;
+    if (!catalogue) return;
     for (const name of [CORE_MODULE, GLOBAL]) this.#statuses.refresh(name);
 
     const { shared } = catalogue;
@@ -163,7 +186,7 @@ export class Engine {
     const globalSettings = config.settings ?? global.published?.settings;
     if (!globalSettings) throw new Error(`the ModuleConfig ${GLOBAL} has never been valid: ${config.message}`);
     const folders = [...catalogue.modules.values()].flatMap(({ folder }) => folder ?? []);
-    global.configure(globalBase(this.#facts.values, shared, folders), globalSettings);
+    global.configure(globalBase(this.#world.facts(), shared, folders), globalSettings);
     this.#problem = undefined;
 
     const { published } = global;
@@ -193,6 +216,7 @@ export class Engine {
     }
     await this.fleet.command(plan.modules);
     this.#plan = plan;
+    this.#world.onPass();
     this.#firstPlanAt = Math.min(this.#firstPlanAt, performance.now());
     if (this.#goal?.mark !== mark)
       this.#goal = {
@@ -235,6 +259,13 @@ export class Engine {
       return { config: statusOf(special, name === GLOBAL ? (this.#problem ?? this.#errorOf(GLOBAL)) : undefined) };
     if (!this.#plan) return undefined;
     const planned = this.#plan.modules.get(name);
+    const offer = this.#world.offerOf(name);
+    if (!planned && offer) {
+      const verdict = { state: 'off', reason: 'NotDownloaded', message: offer.message } as const;
+      const enabled = this.configs.informer.get(name)?.spec.enabled;
+      const module = { offer, verdict, enabled, hooks: [], hasReadiness: false, inMaintenance: false };
+      return { module, config: { message: offer.phase === 'Available' ? undefined : offer.message || undefined } };
+    }
     if (!planned)
       return {
         config: { message: `Ignored: no module has this name${didYouMean(name, [...this.#plan.modules.keys()])}` },
@@ -242,6 +273,7 @@ export class Engine {
     const { verdict, candidate, config, plan } = planned;
     const runner = this.fleet.runners.get(name);
     const module = {
+      offer,
       folder: plan?.folder,
       verdict,
       enabled: candidate.enabled,

@@ -6,7 +6,19 @@ import type { Verdict } from '../modules/enabling.ts';
 import type { ModuleFolder } from '../modules/folder.ts';
 import type { Progress } from './runner.ts';
 
+/** What the ModuleSources say of a module. */
+export interface Offer {
+  readonly availableSources: string[];
+  readonly releaseChannel: string;
+  readonly updatePolicy?: string;
+  readonly isOverridden: boolean;
+  /** These two count while it has no folder. */
+  readonly phase: ModulePhase;
+  readonly message: string;
+}
+
 export interface Report {
+  readonly offer?: Offer;
   readonly folder?: ModuleFolder;
   readonly verdict: Verdict;
   /** Its ModuleConfig's word, and why that config is ignored. */
@@ -58,7 +70,7 @@ export function wasInstalled(object: ModuleObject | undefined): boolean {
   );
 }
 
-export function propertiesOf({ definition, weight, origin }: ModuleFolder, version: string): ModuleProperties {
+function ownProperties({ definition, weight, origin }: ModuleFolder, version: string): ModuleProperties {
   const { critical, stage, namespace, exclusiveGroup, subsystems, requirements, disable, accessibility } = definition;
   return {
     ...{ weight, critical, stage, namespace, exclusiveGroup, subsystems, accessibility },
@@ -67,6 +79,13 @@ export function propertiesOf({ definition, weight, origin }: ModuleFolder, versi
     requirements: requirements && { ...requirements, bootstrapped: requirements.bootstrapped?.toString() },
     disableOptions: disable && { confirmation: disable.confirmation, message: disable.message },
   };
+}
+
+/** With no folder, what it has said of itself stays. */
+export function propertiesOf({ folder, offer }: Report, version: string, before: ModuleProperties = {}): ModuleProperties {
+  const { availableSources, releaseChannel, updatePolicy } = offer ?? {};
+  const isDelivered = !folder || folder.origin;
+  return { ...(folder ? ownProperties(folder, version) : before), availableSources, ...(isDelivered && { releaseChannel, updatePolicy }) };
 }
 
 /** Undefined where the object should go on saying what it says. */
@@ -78,7 +97,9 @@ function readinessOf(report: Report, object: ModuleObject | undefined, now: numb
     const removing = as(REMOVING, progress.error ?? blocker ?? 'it is being removed');
     return progress.error ? { ...removing, phase: 'Error' } : removing;
   }
-  if (verdict.isFault) return as('Held', verdict.message);
+  if (report.offer && verdict.reason === 'NotDownloaded')
+    return { phase: report.offer.phase, reason: report.offer.phase, message: report.offer.message };
+  if (verdict.isFault) return as('Held', [verdict.message, !report.folder && report.offer?.message].filter(Boolean).join('. '));
   if (verdict.state === 'off') return as('Disabled', report.configError ?? verdict.message);
   if (!progress) return before ? undefined : as('Waiting', verdict.message);
   if (progress.error) return as('RunFailed', progress.error);
@@ -106,6 +127,8 @@ export function statusOf(report: Report, object: ModuleObject | undefined, now: 
   const wanted = [
     condition('EnabledByModuleConfig', enabled === true, asked, report.configError),
     condition('EnabledByModuleManager', verdict.state !== 'off', verdict.reason, verdict.message),
+    ...(report.offer || conditionOf(object, 'IsOverridden')
+ ? [condition('IsOverridden', !!report.offer?.isOverridden, 'ModulePullOverride')] : []),
     ...(readiness ? [condition('IsReady', readiness.phase === 'Ready', readiness.reason, readiness.message)] : []),
   ];
   const lines = hooks.map(({ name, error }) => `${name}: ${error?.replaceAll('\n', ' ').slice(0, 500) ?? 'ok'}`);

@@ -68,12 +68,11 @@ export class Statuses {
     if (quietFor > 0) this.#writing.addAfter(name, quietFor);
   }
 
-  async #describe(name: string, { folder }: Report, signal: AbortSignal): Promise<ModuleObject> {
+  async #describe(name: string, report: Report, signal: AbortSignal): Promise<ModuleObject> {
     const object = this.modules.get(name);
-    if (object && !folder) return object;
-    const properties = folder ? propertiesOf(folder, this.#knowledge.version) : {};
-    const tags = (folder?.definition.tags ?? []).map((tag) => TAG + tag).sort();
+    const properties = propertiesOf(report, this.#knowledge.version, object?.properties);
     const tagged = Object.keys(object?.metadata.labels ?? {}).filter((label) => label.startsWith(TAG));
+    const tags = (report.folder ? (report.folder.definition.tags ?? []).map((tag) => TAG + tag) : tagged).toSorted();
     if (object && checksum([object.properties, tagged.sort()]) === checksum([properties, tags])) return object;
     const wanted = { metadata: { labels: Object.fromEntries(tags.map((tag) => [tag, ''])) }, properties };
     const applied = await this.#client.apply(MODULES, { name }, wanted, { fieldManager: FIELD_MANAGER }, signal);

@@ -21,6 +21,9 @@ export interface Downloaded {
   readonly name: string;
   readonly dir: string;
   readonly origin: Origin;
+  readonly digest: string;
+  /** Of what was asked for. */
+  readonly pin: string;
 }
 
 export interface Places {
@@ -32,6 +35,7 @@ export interface Entry {
   readonly name: string;
   readonly dir: string;
   readonly fingerprint: string;
+  readonly isDownloaded: boolean;
   /** One of the two. */
   readonly folder?: ModuleFolder;
   readonly error?: string;
@@ -104,10 +108,10 @@ async function readEntry({ dir, fingerprint, download, error: unreadable }: Foun
     if (unreadable) throw new Error(unreadable);
     const known = download && { name: download.name, origin: download.origin };
     const folder = await readModule(dir, fingerprint, known);
-    return { name: folder.name, dir, fingerprint, folder };
+    return { name: folder.name, dir, fingerprint, isDownloaded: !!download, folder };
   } catch (error) {
     const named = download ?? (await readDefinition(dir).catch(() => undefined)) ?? before ?? namesOf(dir);
-    return { name: named.name, dir, fingerprint, error: messageOf(error) };
+    return { name: named.name, dir, fingerprint, isDownloaded: !!download, error: messageOf(error) };
   }
 }
 

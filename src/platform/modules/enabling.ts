@@ -57,7 +57,7 @@ function describedOf({ folder }: Candidate): Described | undefined {
   return typeof folder === 'string' ? undefined : folder;
 }
 
-export function dependenciesOf(folder: Described | undefined): string[] {
+export function dependenciesOf(folder: Pick<Described, 'definition'> | undefined): string[] {
   return Object.keys(folder?.definition.requirements?.modules ?? {}).filter((name) => name !== CORE_MODULE);
 }
 

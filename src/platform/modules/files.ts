@@ -13,6 +13,7 @@ export interface File {
 
 /** Links are followed, so one may lead in a circle. */
 const MAX_DEPTH = 20;
+const MAX_FILES = 100_000;
 const TOP_FILES = /^(module\.yaml|Chart\.yaml|values\.yaml|values\.schema\.json|images_digests\.json|enabled)$/;
 
 /** The folders that no chart reads. A batch hook alone is larger than Helm lets a file be. */
@@ -20,7 +21,9 @@ export const NOT_CHART = ['hooks', 'docs', 'images'];
 
 /** At any depth, sorted, with no dot-names. `skip` gets the paths of folders and files. */
 export async function listFiles(root: string, skip: (name: string) => boolean = () => false): Promise<File[]> {
+  let count = 0;
   const list = async (name: string, depth: number): Promise<File[]> => {
+    if (++count > MAX_FILES) throw new Error(`${root} has over the limit of ${MAX_FILES} files`);
     const file = path.join(root, name);
     const found = await stat(file).catch(unlessAbsent);
     if (found?.isFile())

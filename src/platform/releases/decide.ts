@@ -124,10 +124,8 @@ function settledAs(release: Known, current: SemVer | undefined, isFirstOfVersion
   const { number, phase, suspension } = release;
   const order = current ? number.compare(current) : 1;
   if (order === 0 && isFirstOfVersion) return ['Deployed', ''];
-  if (phase === 'Superseded' || (phase === 'Deployed' && order <= 0)) return ['Superseded', ''];
-  if (order <= 0) return ['Skipped', `v${current?.version ?? ''} is deployed`];
-  if (suspension) return ['Suspended', suspension];
-  return phase === 'Skipped' && !release.force ? ['Skipped', 'A later release has taken its place'] : undefined;
+  if (order > 0) return suspension ? ['Suspended', suspension] : undefined;
+  return phase === 'Superseded' || phase === 'Deployed' ? ['Superseded', ''] : ['Skipped', 'A later release is deployed'];
 }
 
 /** The releases that a later one makes needless, each with that one. */
