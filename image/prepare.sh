@@ -30,5 +30,8 @@ setcap cap_net_bind_service=p /usr/local/bin/setpriv-ports
 cp /usr/bin/setpriv /usr/local/bin/setpriv-isolate
 setcap cap_sys_admin,cap_sys_chroot=p /usr/local/bin/setpriv-isolate
 
+# Simple bridge hands only these to a node.
+find /usr/lib/cni -type f ! -name bridge ! -name host-local ! -name portmap ! -name loopback -delete
+
 find / -xdev -type f -perm /6000 -exec chmod ug-s {} +
 rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/log/*

@@ -16,5 +16,7 @@ export const IMAGE_LAYOUT = path.join(ROOT, 'out/image');
 export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'fairlead');
 
 /** The folders of the charts that can be installed. */
-export const MODULES = ['modules/static-routing-manager', 'modules/ipruler-agent', 'modules/ingress'];
-export const CHARTS = ['charts/fairlead', ...MODULES, 'charts/platform'];
+const PARTS = ['modules/static-routing-manager', 'modules/ipruler-agent', 'modules/ingress'];
+/** Those that are published. The registry module works only under the platform. */
+export const CHARTS = ['charts/fairlead', ...PARTS, 'charts/platform', 'modules/cni-simple-bridge'];
+export const MODULES = [...PARTS, 'modules/cni-simple-bridge', 'modules/registry'];

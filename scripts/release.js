@@ -3,20 +3,24 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { parseArgs } from 'node:util';
 import { CHARTS, IMAGE_LAYOUT, ROOT, VERSION } from './checkout.js';
 import { fail } from './failure.js';
-import { buildImage } from './image/image.js';
+import { buildChannelImage, buildImage } from './image/image.js';
 import { installReleasePrograms, releaseProgram } from './setup/helm.js';
 import { installNodePackages } from './setup/node-packages.js';
 import { IMAGE } from './setup/programs.js';
 import { installPrograms } from './setup/system-packages.js';
 
-const USAGE = `Usage: npm run release -- REGISTRY[/PATH]
+const CHANNELS = ['alpha', 'beta', 'early-access', 'stable', 'rock-solid'];
+const USAGE = `Usage: npm run release -- REGISTRY[/PATH] [--channel NAME]...
 
 Pushes REGISTRY/fairlead:${VERSION} and the charts under REGISTRY/charts, with the logins of docker or helm.
+A channel, one of ${CHANNELS.join(', ')}, is moved to this version.
 
 Examples:
   npm run release -- registry.example.com/platform
+  npm run release -- registry.example.com/platform --channel stable
   npm run release -- http://192.0.2.1:5000   # a registry without TLS`;
 
 function run(program, args) {
@@ -33,13 +37,26 @@ function pinChart(source, copy, image) {
   }
 }
 
-const [given = '', ...more] = process.argv.slice(2);
-if (['-h', '--help'].includes(given)) {
+function readArguments() {
+  try {
+    const options = { channel: { type: 'string', multiple: true, default: [] }, help: { type: 'boolean', short: 'h' } };
+    return parseArgs({ options, allowPositionals: true });
+  } catch {
+    return fail(USAGE);
+  }
+}
+
+const { values, positionals } = readArguments();
+const [given = '', ...more] = positionals;
+const channels = values.channel
+  .flatMap((list) => list.split(','))
+  .map((name) => name.replace(/(?<=[a-z])(?=[A-Z])/g, '-').toLowerCase());
+if (values.help) {
   console.log(USAGE);
   process.exit();
 }
 const [, scheme, registry] = /^(?:(https?|oci):\/\/)?([\w[][\w.:[\]-]*(?:\/[a-z0-9._-]+)*)\/?$/.exec(given) ?? [];
-if (!registry || more.length > 0) fail(USAGE);
+if (!registry || more.length > 0 || channels.some((name) => !CHANNELS.includes(name))) fail(USAGE);
 // With neither, the tools would take it for a user's name on a public registry.
 if (!/^(localhost($|\/)|[^/]*[.:])/.test(registry))
   fail(`${registry} must start with a host that has a dot or a port.`);
@@ -59,10 +76,16 @@ for (const [index, name] of names.entries()) pinChart(path.join(ROOT, CHARTS[ind
 run('helm', ['package', '--destination', scratch, ...names.map((name) => path.join(scratch, name))]);
 
 console.error(`Pushing to ${registry}.`);
-run('crane', ['push', ...(isPlain ? ['--insecure'] : []), IMAGE_LAYOUT, tag]);
+const push = (layout, name) => run('crane', ['push', ...(isPlain ? ['--insecure'] : []), layout, name]);
+for (const name of [tag, `${registry}/fairlead:v${VERSION}`]) push(IMAGE_LAYOUT, name);
 console.log(image);
 for (const name of names) {
   const packed = path.join(scratch, `${name}-${VERSION}.tgz`);
   run('helm', ['push', ...(isPlain ? ['--plain-http'] : []), packed, `oci://${registry}/charts`]);
   console.log(`oci://${registry}/charts/${name}:${VERSION}`);
 }
+
+// A channel moves last, so that it never names what is not there.
+const announcement = await buildChannelImage(scratch);
+for (const name of [`v${VERSION}`, ...channels]) push(announcement, `${registry}/fairlead/release-channel:${name}`);
+for (const name of channels) console.log(`${registry}/fairlead/release-channel:${name}`);

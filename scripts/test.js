@@ -10,7 +10,7 @@ import { installGo } from './setup/go.js';
 import { installReleasePrograms, releaseProgram } from './setup/helm.js';
 import { installKubernetes, kubernetesProgram } from './setup/kubernetes.js';
 import { installNginx } from './setup/nginx.js';
-import { BASH, BUILDAH, CURL, GIT, GUEST, HOOKS, IMAGE, NETWORK, OPENSSL } from './setup/programs.js';
+import { BASH, BUILDAH, CURL, GIT, GUEST, HOOKS, IMAGE, NETWORK, OPENSSL, PLATFORM } from './setup/programs.js';
 import { installPrometheus } from './setup/prometheus.js';
 import { setUp } from './setup/set-up.js';
 import { installPrograms } from './setup/system-packages.js';
@@ -42,7 +42,7 @@ function runSuite(suite, args, within) {
 }
 
 async function setUpHosts() {
-  await setUp([...NETWORK, ...HOOKS, BASH, CURL, GIT, OPENSSL]);
+  await setUp([...NETWORK, ...HOOKS, ...PLATFORM, BASH, CURL, GIT, OPENSSL]);
   requireNamespaces();
   installKubernetes();
   installReleasePrograms();

@@ -6,6 +6,8 @@ moduleValues: {}
 
 controller:
   hookTimeout: 10m
+  scanInterval: 3m # Of channels and ModuleSources.
+  updateTimeout: 10m # A release that is not ready by then is rolled back.
   hostNetwork: false # For a cluster that has no network plugin until a module brings one.
   downloadedDir: /var/lib/deckhouse/downloaded # On the host.
   priorityClassName: system-cluster-critical

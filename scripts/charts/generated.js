@@ -31,7 +31,7 @@ export function generatedFiles() {
       'rbac/router.yaml': yaml(withoutSecrets(rolesOf('ingress-operator.yaml', 'router')[0].rules)),
     },
   };
-  return CHARTS.flatMap((folder) => {
+  return [...new Set([...CHARTS, ...MODULES])].flatMap((folder) => {
     const chart = path.basename(folder);
     const monitoring = MONITORING[chart] && {
       'monitoring/alerts.yaml': yaml({ groups: [{ name: `fairlead-${chart}`, rules: MONITORING[chart].alerts }] }),

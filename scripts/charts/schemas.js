@@ -55,12 +55,29 @@ const VALUES = {
     moduleValues: map,
     controller: section({
       hookTimeout: time,
+      scanInterval: time,
+      updateTimeout: time,
       hostNetwork: z.boolean(),
       downloadedDir: hostPath,
       ...placement,
       resources: map,
     }),
     webhookHandler: section({ rules: z.array(map), ...placement, resources: map }),
+  }),
+  registry: part('registry', {
+    registryEnabled: z.boolean(),
+    persistentVolumeClaim: z.string(),
+    node: z.string(),
+    dataDir: hostPath,
+    containerdHostsDir: z.string().regex(/^(\/|$)/),
+    resources: map,
+  }),
+  'cni-simple-bridge': part('cniSimpleBridge', {
+    mtu: whole(576, 65535),
+    configDir: hostPath,
+    binDir: hostPath,
+    ...placement,
+    resources: map,
   }),
   'static-routing-manager': part('staticRoutingManager', {
     namespace: z.string().regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/),
@@ -109,7 +126,9 @@ const VALUES = {
 export function settingsSchema(chart) {
   const { properties } = z.toJSONSchema(VALUES[chart].unwrap(), { target: 'openapi-3.0' });
   const isForHelm = (key) =>
-    /^(enabled|global|fairlead-library|staticRoutingManager|iprulerAgent|ingress|\w+Override)$/.test(key);
+    /^((registryE|e)nabled|global|fairlead-library|staticRoutingManager|iprulerAgent|ingress|registry|cniSimpleBridge|\w+Override)$/.test(
+      key,
+    );
   const settings = Object.entries(properties).filter(([key]) => !isForHelm(key));
   // In a module's schema, a union with no word on further fields would refuse every mapping.
   const open = settings.map(([key, each]) => [key, each.type ? each : { ...each, additionalProperties: true }]);

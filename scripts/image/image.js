@@ -80,3 +80,19 @@ export async function buildImage(folder) {
   execFileSync(process.execPath, [path.join(import.meta.dirname, 'stage.js'), stage], { stdio: 'inherit' });
   return writeLayout(folder, { name: `fairlead:${VERSION}`, layers: [base, await packFolder(stage)], config: CONFIG });
 }
+
+/** What a release channel holds. Gives the folder of its OCI layout. */
+export async function buildChannelImage(scratch, version = VERSION) {
+  const [files, layout] = ['channel-files', 'channel'].map((name) => path.join(scratch, name));
+  mkdirSync(files, { recursive: true });
+  writeFileSync(
+    path.join(files, 'version.json'),
+    JSON.stringify({ version: `v${version}`, requirements: { k8s: '1.30' } }),
+  );
+  writeLayout(layout, {
+    name: 'release-channel',
+    layers: [await packFolder(files)],
+    config: { Labels: CONFIG.Labels },
+  });
+  return layout;
+}

@@ -35,12 +35,21 @@ export const IMAGE = [
   ...(process.getuid() === 0 ? [] : [{ probe: 'command -v newuidmap', package: 'uidmap' }]),
 ];
 
+export const PLATFORM = [
+  { probe: 'iptables --version', package: 'iptables' },
+  {
+    probe: 'docker-registry --version',
+    package: 'docker-registry',
+    on: { dnf: 'docker-distribution', pacman: 'distribution' },
+    service: true,
+  },
+];
+
 export const NODES = [
   { probe: 'containerd --version', package: 'containerd', service: true },
   { probe: 'runc --version', package: 'runc' },
   { probe: 'test -x /usr/lib/cni/bridge', package: 'containernetworking-plugins' },
-  { probe: 'iptables --version', package: 'iptables' },
-  { probe: 'docker-registry --version', package: 'docker-registry', service: true },
+  ...PLATFORM,
 ];
 
 export const HOOKS = [

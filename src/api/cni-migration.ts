@@ -23,7 +23,10 @@ export type Phase = keyof typeof PHASES;
 
 export const migrationSpec = z.object({ targetCNI: z.enum(CNIS).describe('The plugin to change to.') });
 
-const failure = z.object({ node: z.string().describe('Its name.'), reason: z.string().describe('What its agent says.') });
+const failure = z.object({
+  node: z.string().describe('Its name.'),
+  reason: z.string().describe('What its agent says.'),
+});
 
 export const migrationStatus = z.object({
   currentCNI: maybe(z.enum(CNIS), 'The plugin that ran when it began.'),

@@ -6,7 +6,9 @@ import { goDuration } from './platform-settings.ts';
 import { time } from './release.ts';
 
 export const keeperSpec = z.object({
-  mode: z.enum(['TTL', 'FollowObject', 'FollowObjectWithTTL']).describe('It goes after a time, with an object, or a time after that object.'),
+  mode: z
+    .enum(['TTL', 'FollowObject', 'FollowObjectWithTTL'])
+    .describe('It goes after a time, with an object, or a time after that object.'),
   followObjectRef: maybe(
     z.object({
       apiVersion: z.string().describe('Such as v1.'),

@@ -50,7 +50,10 @@ export const operationStatus = z.object({
     z.object({
       discovered: maybe(z.array(z.object({ name })), "The repository's tags."),
       processed: maybe(z.array(typedPackage), 'Those that could be read.'),
-      failed: maybe(z.array(z.object({ name, error: text('The cause.') })), 'Those that could not, in whole or in part.'),
+      failed: maybe(
+        z.array(z.object({ name, error: text('The cause.') })),
+        'Those that could not, in whole or in part.',
+      ),
       total: count('How many were discovered.'),
     }),
     'What it found.',
@@ -83,7 +86,12 @@ export const packageVersionStatus = z.object({
     'From its openapi folder.',
   ),
   usedBy: maybe(
-    z.array(z.object({ namespace: z.string().describe("The Application's."), name: z.string().describe("The Application's.") })),
+    z.array(
+      z.object({
+        namespace: z.string().describe("The Application's."),
+        name: z.string().describe("The Application's."),
+      }),
+    ),
     'The Applications that use it.',
   ),
   usedByCount: count('How many those are.'),

@@ -19,7 +19,10 @@ const releaseFields = {
 
 export const platformReleaseSpec = z.object({
   ...releaseFields,
-  requirements: maybe(z.record(z.string(), z.string()), 'What the cluster must have: k8s, autoK8sVersion, migratedModules.'),
+  requirements: maybe(
+    z.record(z.string(), z.string()),
+    'What the cluster must have: k8s, autoK8sVersion, migratedModules.',
+  ),
   disruptions: maybe(z.array(z.string()), 'The changes that may interrupt workloads.'),
   changelogLink: text('Where the changes are described.'),
 });
@@ -115,7 +118,10 @@ export const updatePolicySpec = z.object({
 });
 
 export const pullOverrideSpec = z.object({
-  imageTag: z.string().regex(/^\w[\w.-]{0,127}$/).describe("The tag of the module's image to run."),
+  imageTag: z
+    .string()
+    .regex(/^\w[\w.-]{0,127}$/)
+    .describe("The tag of the module's image to run."),
   scanInterval: maybe(goDuration, 'How often the tag is looked at. Default: 15s.'),
   rollback: maybe(z.boolean(), 'Whether deleting this brings the deployed release back. Default: false.'),
   source: text("The ModuleSource. Default: the module's own."),

@@ -19,3 +19,8 @@ export async function connectTo({ kubeconfig, context }: ClusterFlags): Promise<
   const { connect } = await import('../kube/client.ts');
   return connect({ ...process.env, KUBECONFIG: kubeconfig ?? process.env.KUBECONFIG }, undefined, context);
 }
+
+export async function withCluster<T>(flags: ClusterFlags, use: (client: Client) => Promise<T>): Promise<T> {
+  const client = await connectTo(flags);
+  return use(client).finally(() => client.close());
+}

@@ -20,7 +20,10 @@ export interface PlatformFlags extends AdmissionFlags {
   readonly stateDir: string;
   readonly modulesDir: readonly string[];
   readonly globalHooksDir?: string;
+  readonly downloadedDir?: string;
   readonly hookTimeout: number;
+  readonly scanInterval: number;
+  readonly updateTimeout: number;
   readonly platformAddress: Port;
   readonly debugAddress?: readonly Port[];
   readonly image?: string;
@@ -29,7 +32,6 @@ export interface PlatformFlags extends AdmissionFlags {
 /** The build puts it beside the folder of the chunks. */
 export const RUNTIME_DIR = fileURLToPath(new URL('../runtime', import.meta.url));
 
-const HOOK_TIMEOUT_MINUTES = 10;
 const DEBUG_ADDRESSES = [':4204', '127.0.0.1:9652'];
 
 function url(text: string): WebhookAddress {
@@ -51,6 +53,14 @@ function folders(text: string): string[] {
 
 function byDefault(address: string): Port {
   return { ...listenAddress(address), isDefault: true };
+}
+
+function timeOption(flag: string, variable: string, description: string, time: string): Option {
+  const positive = (text: string): number => {
+    if (duration(text) === 0) throw new InvalidArgumentError('It must be above 0.');
+    return duration(text);
+  };
+  return new Option(`${flag} <time>`, description).env(variable).argParser(positive).default(duration(time), time);
 }
 
 export function addressOption(flag: string, variable: string, description: string, address: string): Option {
@@ -91,11 +101,16 @@ export function addPlatformFlags(command: Command): void {
         .argParser((text) => path.resolve(text)),
     )
     .addOption(
-      new Option('--hook-timeout <time>', 'how long one run of a hook may take')
-        .env('HOOK_TIMEOUT')
-        .argParser(duration)
-        .default(HOOK_TIMEOUT_MINUTES * 60_000, `${HOOK_TIMEOUT_MINUTES}m`),
+      new Option(
+        '--downloaded-dir <folder>',
+        'where modules from registries go (default: downloaded, in the state folder)',
+      )
+        .env('DOWNLOADED_MODULES_DIR')
+        .argParser((text) => path.resolve(text)),
     )
+    .addOption(timeOption('--hook-timeout', 'HOOK_TIMEOUT', 'how long one run of a hook may take', '10m'))
+    .addOption(timeOption('--scan-interval', 'SCAN_INTERVAL', 'how often channels and ModuleSources are read', '3m'))
+    .addOption(timeOption('--update-timeout', 'UPDATE_TIMEOUT', 'how long a release has to become ready', '10m'))
     .addOption(stateDirOption())
     .addOption(addressOption('--platform-address', 'PLATFORM_ADDRESS', 'serve its health and metrics here', ':4222'))
     .addOption(
@@ -116,7 +131,10 @@ export function platformSettings(flags: PlatformFlags): Omit<PlatformOptions, 'l
     runtimeDir: RUNTIME_DIR,
     modulesDirs: flags.modulesDir,
     globalHooksDir: flags.globalHooksDir ?? path.join(first, '../global-hooks'),
+    downloadedDir: flags.downloadedDir ?? path.join(flags.stateDir, 'downloaded'),
     hookTimeoutMs: flags.hookTimeout,
+    scanIntervalMs: flags.scanInterval,
+    updateTimeoutMs: flags.updateTimeout,
     openPort: flags.platformAddress,
     admissionPort: flags.admissionAddress,
     debugPorts: flags.debugAddress ?? DEBUG_ADDRESSES.map(byDefault),

@@ -17,10 +17,10 @@ const SCHEMA = yaml.FAILSAFE_SCHEMA.withTags(
 );
 
 /** The documents that are not empty. Throws InvalidInput, with `name` as the file. */
-export function parseTyped(name: string, text: string): unknown[] {
+export function parseTyped(name: string, text: string, repeatedKeys?: 'last wins'): unknown[] {
   return splitSections(text).flatMap(({ start, end }) => {
     try {
-      return parseSection(text.slice(start, end), SCHEMA).filter((document) => document !== null);
+      return parseSection(text.slice(start, end), SCHEMA, repeatedKeys).filter((document) => document !== null);
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
       throw new InvalidInput([{ ...new Positions({ name, text }).at(start + error.offset), message: error.message }]);

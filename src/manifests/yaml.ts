@@ -116,9 +116,9 @@ function withoutText(reason: string): string {
   return reason;
 }
 
-function construct(text: string, events: yaml.Event[], schema: yaml.Schema): unknown[] {
+function construct(text: string, events: yaml.Event[], schema: yaml.Schema, json = false): unknown[] {
   checkLimits(text, events);
-  return yaml.constructFromEvents(events, { source: text, schema, maxAliases: -1, maxTotalMergeKeys: -1 });
+  return yaml.constructFromEvents(events, { source: text, schema, json, maxAliases: -1, maxTotalMergeKeys: -1 });
 }
 
 /**
@@ -155,9 +155,11 @@ export function parseWhole(text: string): unknown[] {
 }
 
 /** The section's documents, empty ones included as null. With a schema, its scalars have that schema's types. */
-export function parseSection(text: string, schema?: yaml.Schema): unknown[] {
+export function parseSection(text: string, schema?: yaml.Schema, repeatedKeys?: 'last wins'): unknown[] {
   try {
-    return schema ? construct(text, parseEvents(text), schema) : (parseWithRowsLifted(text) ?? parseWhole(text));
+    return schema
+      ? construct(text, parseEvents(text), schema, !!repeatedKeys)
+      : (parseWithRowsLifted(text) ?? parseWhole(text));
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
     for (const [pattern, cause] of PASTED) {

@@ -14,7 +14,7 @@ import { guardOf, wishOf } from './modules/enabling.ts';
 import { platformFormat } from './modules/folder.ts';
 import type { Shelf } from './modules/shelf.ts';
 import { checkSettings, convertSettings, warningsOf, type SettingsFormat } from './values/settings.ts';
-import type { AdmissionAnswer, Handlers } from './webhooks/handlers.ts';
+import type { Admission, AdmissionAnswer, Handlers } from './webhooks/handlers.ts';
 
 const config = z.object({
   metadata: z.object({ name: z.string(), annotations: z.record(z.string(), z.string()).optional() }),
@@ -35,7 +35,7 @@ const SPEC = {
       operations: ['CREATE', 'UPDATE', 'DELETE'],
     },
   ],
-} satisfies NonNullable<Handlers['admissions']>[number]['spec'];
+} satisfies Admission['spec'];
 
 export class ConfigAdmission {
   readonly #client: Client;

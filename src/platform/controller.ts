@@ -38,7 +38,10 @@ export interface PlatformOptions extends Own, Places {
   readonly env: NodeJS.ProcessEnv;
   readonly stateDir: string;
   readonly runtimeDir: string;
+  readonly downloadedDir: string;
   readonly hookTimeoutMs: number;
+  readonly scanIntervalMs: number;
+  readonly updateTimeoutMs: number;
   readonly openPort: Port;
   readonly admissionPort: Port;
   readonly debugPorts: readonly Port[];
@@ -162,7 +165,7 @@ class Replica {
     const sandbox = new Sandbox({
       ...{ workDir, runtimeDir, env, timeoutMs: hookTimeoutMs },
       isIsolated: () => !isolation.hasSynced || isolation.list().length > 0,
-      hidden: [stateDir, globalHooksDir, ...modulesDirs, path.dirname(runtimeDir)],
+      hidden: [stateDir, this.#options.downloadedDir, globalHooksDir, ...modulesDirs, path.dirname(runtimeDir)],
     });
     const closeSocket = await serveSocket(stateDir, debugPages(this.#roles));
     const watching = isolation.run(signal);

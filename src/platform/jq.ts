@@ -15,7 +15,12 @@ function resultOf(line: string): JqResult {
   if (Array.isArray(said)) return { value: said.length > 1 ? said : (said[0] ?? null) };
   // jq quotes the value at fault in brackets, and that may be a secret.
   const text = typeof said.error === 'string' ? said.error : 'the filter raised an error';
-  return { error: text.replace(/ \(["{[].*\)/s, '').slice(0, 500) };
+  return {
+    error: text
+      .replace(/ \((?:["{[]|while parsing).*/s, '')
+      .replace(/"(?:[^"\\]|\\.)*"(?= (?:cannot|is not))/g, '…')
+      .slice(0, 500),
+  };
 }
 
 /** A result for each input. It rejects if the filter does not compile, with no inputs too. */

@@ -6,6 +6,12 @@ import { condition } from '../kube/status.ts';
 
 export const FIELD_MANAGER = 'fairlead-platform';
 
+export const FINALIZERS = {
+  source: 'modules.deckhouse.io/release-exists',
+  documentation: 'modules.deckhouse.io/documentation-exists',
+  application: 'fairlead.io/application',
+};
+
 /** For a kind of which only the metadata counts. */
 export const bare = z.object({ metadata });
 

@@ -24,7 +24,10 @@ export function loop(log: Logger, task: string, reconcile: Reconcile, concurrenc
   return queue;
 }
 
-export async function runAll(parts: readonly { run(signal: AbortSignal): Promise<void> }[], signal: AbortSignal): Promise<void> {
+export async function runAll(
+  parts: readonly { run(signal: AbortSignal): Promise<void> }[],
+  signal: AbortSignal,
+): Promise<void> {
   await Promise.all(parts.map((part) => part.run(signal)));
 }
 

@@ -62,8 +62,9 @@ export async function listen(
   { host, port }: ListenAddress,
   handler: RequestListener,
   secureContext?: () => SecureContext,
+  requestTimeout = 60_000,
 ): Promise<() => void> {
-  const server = createServer({ headersTimeout: HEADERS_TIMEOUT_MS, requestTimeout: 60_000 }, handler);
+  const server = createServer({ headersTimeout: HEADERS_TIMEOUT_MS, requestTimeout }, handler);
   if (secureContext) acceptTlsToo(server, secureContext);
   await once(server.listen(port, host || undefined), 'listening').catch((error: unknown) => {
     throw new Error(`cannot listen on ${host}:${port}: ${messageOf(error)}`, { cause: error });

@@ -13,6 +13,13 @@ securityContext:
   seccompProfile: { type: RuntimeDefault }
 {{- end }}
 
+{{/* The start of a container that hands a host's folder to another user. */}}
+{{- define "fairlead.chownContainer" -}}
+{{- $container := include "fairlead.container" . | fromYaml }}
+{{- $_ := mergeOverwrite $container.securityContext (dict "runAsUser" 0 "runAsGroup" 0 "runAsNonRoot" false "capabilities" (dict "add" (list "CHOWN"))) }}
+{{- toYaml $container }}
+{{- end }}
+
 {{/* The start of an agent's container. It is user 0 to own its files on the host, with none of root's other powers. */}}
 {{- define "fairlead.agentContainer" -}}
 image: {{ include "fairlead.image" . | quote }}

@@ -13,6 +13,7 @@ kind: Deployment
 metadata:
   {{- include "fairlead.metadata" (list $root $name "d8-system") | nindent 2 }}
     app.kubernetes.io/name: fairlead
+  annotations: { fairlead.io/chart-image: {{ include "fairlead.image" . | quote }} }
 spec:
   {{- if dig "metadata" "annotations" "fairlead.io/chart-replicas" "" $live }}
   replicas: {{ $live.spec.replicas }}
@@ -40,6 +41,18 @@ spec:
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector: { matchLabels: { app: {{ $name }} } }
+{{- end }}
+
+{{/* Takes (list $ $values NAME). Once the platform has updated itself, its image stays until the values name another. */}}
+{{- define "platform.image" -}}
+{{- $own := include "fairlead.image" . }}
+{{- $live := lookup "apps/v1" "Deployment" "d8-system" (index . 2) }}
+{{- $marks := dig "metadata" "annotations" dict $live }}
+{{- if and (get $marks "fairlead.io/release") (eq (get $marks "fairlead.io/chart-image") $own) }}
+{{- (first $live.spec.template.spec.containers).image }}
+{{- else }}
+{{- $own }}
+{{- end }}
 {{- end }}
 
 {{/* Takes the name of the port. */}}

@@ -2,8 +2,8 @@
 {{- $values := include "fairlead.values" . | fromYaml }}
 {{- $it := $values.controller }}
 {{- $container := include "fairlead.container" (list . $values) | fromYaml }}
-{{- $init := deepCopy $container }}
-{{- $_ := mergeOverwrite $init.securityContext (dict "runAsUser" 0 "runAsGroup" 0 "runAsNonRoot" false "capabilities" (dict "add" (list "CHOWN"))) }}
+{{- $_ := set $container "image" (include "platform.image" (list . $values "deckhouse")) }}
+{{- $init := set (include "fairlead.chownContainer" (list . $values) | fromYaml) "image" $container.image }}
 {{- $_ := mergeOverwrite $container.securityContext (dict "runAsUser" 64535 "runAsGroup" 64535) }}
 {{- /* The controller makes the same change to its Deployment when the ConfigMap appears. */}}
 {{- if lookup "v1" "ConfigMap" "d8-system" "chroot-mode" }}
@@ -14,7 +14,10 @@
   "FAIRLEAD_IMAGE" $container.image
   "MODULES_DIR" "/deckhouse/modules:/deckhouse/shared"
   "ADMISSION_SERVICE" "d8-system/deckhouse:4223"
+  "DOWNLOADED_MODULES_DIR" "/deckhouse/downloaded"
   "HOOK_TIMEOUT" $it.hookTimeout
+  "SCAN_INTERVAL" $it.scanInterval
+  "UPDATE_TIMEOUT" $it.updateTimeout
   "LOG_LEVEL" $values.logLevel }}
 {{- include "fairlead.namespace" (list . "d8-system" "privileged") }}
 ---

@@ -10,7 +10,7 @@
 {{- include "platform.deployment" (list . $values $name $it) }}
       containers:
         - name: handler
-          {{- include "fairlead.container" (list . $values) | nindent 10 }}
+          {{- set (include "fairlead.container" (list . $values) | fromYaml) "image" (include "platform.image" (list . $values $name)) | toYaml | nindent 10 }}
           args: [webhook-handler, --admission-service=d8-system/webhook-handler:443]
           env:
             {{- include "fairlead.env" (dict "LOG_LEVEL" $values.logLevel) | trim | nindent 12 }}

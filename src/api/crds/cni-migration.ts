@@ -12,10 +12,16 @@ export const CNI_MIGRATION: CustomKind = {
   kind: 'CNIMigration',
   scope: 'Cluster',
   description: "A change of the cluster's network plugin.",
-  columns: [column('From', '.status.currentCNI', 'The old plugin.'), column('To', '.spec.targetCNI', 'The new plugin.'), PHASE],
+  columns: [
+    column('From', '.status.currentCNI', 'The old plugin.'),
+    column('To', '.spec.targetCNI', 'The new plugin.'),
+    PHASE,
+  ],
   spec: {
     ...specOf(migrationSpec),
-    'x-kubernetes-validations': [{ rule: 'self == oldSelf', message: 'the target cannot change: abort, and begin anew' }],
+    'x-kubernetes-validations': [
+      { rule: 'self == oldSelf', message: 'the target cannot change: abort, and begin anew' },
+    ],
   },
   status: statusOf(migrationStatus, { conditions }),
 };

@@ -82,13 +82,13 @@ export function definitionOf(custom: CustomKind): Definition {
       scope,
       names: { kind, listKind: `${kind}List`, plural, singular, ...(shortNames && { shortNames }) },
       versions: [version, ...(custom.earlierVersions ?? [])].map((name) => ({
-          name,
-          served: true,
-          storage: name === version,
-          subresources: { status: {}, ...(scale && { scale }) },
-          additionalPrinterColumns: [...columns, AGE],
-          schema: { openAPIV3Schema },
-        })),
+        name,
+        served: true,
+        storage: name === version,
+        subresources: { status: {}, ...(scale && { scale }) },
+        additionalPrinterColumns: [...columns, AGE],
+        schema: { openAPIV3Schema },
+      })),
     },
   };
 }

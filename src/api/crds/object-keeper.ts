@@ -11,8 +11,14 @@ export const OBJECT_KEEPER: CustomKind = {
   spec: {
     ...specOf(keeperSpec),
     'x-kubernetes-validations': [
-      { rule: "has(self.ttl) == (self.mode != 'FollowObject')", message: 'ttl is for the modes TTL and FollowObjectWithTTL, which need it' },
-      { rule: "has(self.followObjectRef) == (self.mode != 'TTL')", message: 'followObjectRef is for the modes FollowObject and FollowObjectWithTTL, which need it' },
+      {
+        rule: "has(self.ttl) == (self.mode != 'FollowObject')",
+        message: 'ttl is for the modes TTL and FollowObjectWithTTL, which need it',
+      },
+      {
+        rule: "has(self.followObjectRef) == (self.mode != 'TTL')",
+        message: 'followObjectRef is for the modes FollowObject and FollowObjectWithTTL, which need it',
+      },
     ],
   },
   status: statusOf(keeperStatus, { conditions: conditionsField('Active is true while it keeps its dependants.') }),

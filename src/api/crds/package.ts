@@ -22,7 +22,11 @@ function kindsOf(type: schemas.PackageType): CustomKind[] {
     kind: `${type}PackageVersion`,
     shortNames: [type === 'Module' ? 'mpv' : 'apv'],
     description: `One version of a package of the type ${type}, in one repository.`,
-    columns: [column('Package', '.spec.packageName', 'Its name.'), column('Version', '.spec.packageVersion', 'Its tag.'), USED],
+    columns: [
+      column('Package', '.spec.packageName', 'Its name.'),
+      column('Version', '.spec.packageVersion', 'Its tag.'),
+      USED,
+    ],
     spec: specOf(schemas.packageVersionSpec),
     status: statusOf(schemas.packageVersionStatus),
   };
@@ -62,7 +66,9 @@ export const PACKAGE_KINDS: readonly CustomKind[] = [
     ],
     spec: {
       ...specOf(schemas.applicationSpec),
-      'x-kubernetes-validations': [{ rule: 'has(self.packageVersion) || has(self.version)', message: 'packageVersion is required' }],
+      'x-kubernetes-validations': [
+        { rule: 'has(self.packageVersion) || has(self.version)', message: 'packageVersion is required' },
+      ],
     },
     rules: [
       {

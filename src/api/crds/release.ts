@@ -9,7 +9,11 @@ export const DECKHOUSE_KIND = { apiVersion: DECKHOUSE_API_VERSION, scope: 'Clust
 export const PHASE = column('Phase', '.status.phase', 'Where it is in its life.');
 export const MESSAGE = column('Message', '.status.message', 'What it waits for, or what is wrong.');
 
-const SECOND_VERSION = { apiVersion: 'deckhouse.io/v1alpha2', scope: 'Cluster', earlierVersions: ['v1alpha1'] } as const;
+const SECOND_VERSION = {
+  apiVersion: 'deckhouse.io/v1alpha2',
+  scope: 'Cluster',
+  earlierVersions: ['v1alpha1'],
+} as const;
 
 export function specOf(schema: z.ZodType): OpenApi {
   return toOpenApi(schema.describe('What is wanted.'));
@@ -45,7 +49,11 @@ export const MODULE_SOURCE: CustomKind = {
   kind: 'ModuleSource',
   shortNames: ['ms'],
   description: 'A registry that offers modules.',
-  columns: [column('Count', '.status.modulesCount', 'Its modules.', 'integer'), column('Sync', '.status.syncTime', 'When it was last read.', 'date'), MESSAGE],
+  columns: [
+    column('Count', '.status.modulesCount', 'Its modules.', 'integer'),
+    column('Sync', '.status.syncTime', 'When it was last read.', 'date'),
+    MESSAGE,
+  ],
   spec: specOf(schemas.moduleSourceSpec),
   status: statusOf(schemas.moduleSourceStatus),
 };
@@ -55,7 +63,10 @@ export const MODULE_UPDATE_POLICY: CustomKind = {
   kind: 'ModuleUpdatePolicy',
   shortNames: ['mup'],
   description: 'The channel that modules follow, and when they are updated.',
-  columns: [column('Channel', '.spec.releaseChannel', 'The channel.'), column('Mode', '.spec.update.mode', 'What needs an approval.')],
+  columns: [
+    column('Channel', '.spec.releaseChannel', 'The channel.'),
+    column('Mode', '.spec.update.mode', 'What needs an approval.'),
+  ],
   spec: specOf(schemas.updatePolicySpec),
   status: statusOf(z.object({})),
 };
@@ -65,7 +76,11 @@ export const MODULE_PULL_OVERRIDE: CustomKind = {
   kind: 'ModulePullOverride',
   shortNames: ['mpo'],
   description: 'Runs a tag of the module of this name in place of its releases, and follows that tag.',
-  columns: [column('Tag', '.spec.imageTag', 'The tag.'), column('Updated', '.status.updatedAt', 'When it last changed.', 'date'), MESSAGE],
+  columns: [
+    column('Tag', '.spec.imageTag', 'The tag.'),
+    column('Updated', '.status.updatedAt', 'When it last changed.', 'date'),
+    MESSAGE,
+  ],
   spec: specOf(schemas.pullOverrideSpec),
   status: statusOf(schemas.pullOverrideStatus),
 };
@@ -74,7 +89,10 @@ export const MODULE_DOCUMENTATION: CustomKind = {
   ...DECKHOUSE_KIND,
   kind: 'ModuleDocumentation',
   description: 'The documentation of the module of this name, which each builder gets.',
-  columns: [column('Version', '.spec.version', "The module's."), column('Result', '.status.result', 'Whether the builders have it.')],
+  columns: [
+    column('Version', '.spec.version', "The module's."),
+    column('Result', '.status.result', 'Whether the builders have it.'),
+  ],
   spec: specOf(schemas.documentationSpec),
   status: statusOf(schemas.documentationStatus),
 };

@@ -5,11 +5,12 @@ import { releaseObjects } from '../../kube/crds.ts';
 import { NODE_FINALIZER } from '../../kube/routing.ts';
 import { FINALIZER as INGRESS_FINALIZER } from '../../operators/ingress/names.ts';
 import { FINALIZER as ROLLOUT_FINALIZER } from '../../operators/routing/reconciler.ts';
+import { FINALIZERS as PLATFORM_FINALIZERS } from '../../platform/kinds.ts';
 import { unregisterWebhooks } from '../../platform/webhooks/unregister.ts';
 import { addPartFlag, chosenKinds, type PartFlags } from '../crd-options.ts';
 import { addExamples } from '../options.ts';
 
-const FINALIZERS = [ROLLOUT_FINALIZER, NODE_FINALIZER, INGRESS_FINALIZER];
+const FINALIZERS = [ROLLOUT_FINALIZER, NODE_FINALIZER, INGRESS_FINALIZER, ...Object.values(PLATFORM_FINALIZERS)];
 
 async function release(flags: PartFlags, command: Command): Promise<void> {
   const kinds = chosenKinds(flags, command);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ModuleObject } from '../../platform/kinds.ts';
 import { listModules } from '../../platform/modules/switch.ts';
-import { addClusterFlags, connectTo, type ClusterFlags } from '../cluster-options.ts';
+import { addClusterFlags, withCluster, type ClusterFlags } from '../cluster-options.ts';
 import { addExamples, outputOption, type OutputFlags } from '../options.ts';
 import { printJson, printLines } from '../terminal.ts';
 
@@ -23,8 +23,7 @@ function rowOf({ metadata: { name }, properties: { version = '', source = '' }, 
 }
 
 async function list(flags: ClusterFlags & OutputFlags): Promise<void> {
-  const client = await connectTo(flags);
-  const modules = (await listModules(client).finally(() => client.close())).map(rowOf);
+  const modules = (await withCluster(flags, listModules)).map(rowOf);
   if (flags.output === 'json') return printJson({ modules });
   const table = [
     ['NAME', 'ENABLED', 'PHASE', 'VERSION', 'SOURCE', 'MESSAGE'],

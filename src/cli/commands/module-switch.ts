@@ -1,7 +1,7 @@
 /** `module enable` and `module disable`. */
 import type { Command } from 'commander';
 import { switchModule } from '../../platform/modules/switch.ts';
-import { addClusterFlags, connectTo, type ClusterFlags } from '../cluster-options.ts';
+import { addClusterFlags, withCluster, type ClusterFlags } from '../cluster-options.ts';
 import { nameOfModule } from '../module-options.ts';
 import { addExamples } from '../options.ts';
 import { printLines } from '../terminal.ts';
@@ -11,9 +11,8 @@ async function flip(
   flags: ClusterFlags & { readonly allowDisabling?: boolean },
   command: Command,
 ): Promise<void> {
-  const client = await connectTo(flags);
   const enabled = command.name() === 'enable';
-  const changed = await switchModule(client, name, enabled, flags.allowDisabling).finally(() => client.close());
+  const changed = await withCluster(flags, (client) => switchModule(client, name, enabled, flags.allowDisabling));
   printLines(process.stdout, [`The ModuleConfig ${name} ${changed ? 'now' : 'already'} ${command.name()}s it.`]);
 }
 

@@ -9,6 +9,7 @@ export function define(command: Command): void {
   command.command('values').summary('print the values that its hooks and its chart get');
   command.command('render').summary("print a running module's manifests, or a folder's");
   command.command('lint').summary("list every error in a module's folder");
+  command.command('push').summary("publish a module's folder to a registry");
   addExamples(command, [
     'fairlead module list',
     'fairlead module enable static-routing-manager',

@@ -4,6 +4,7 @@ import { GLOBAL } from '../../api/module.ts';
 import { didYouMean } from '../../api/near-miss.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Reply } from '../../telemetry/http.ts';
+import { DETECTION_HOOK } from '../cni/detect.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { GlobalRunner } from '../engine/global.ts';
 import type { ModuleRunner } from '../engine/runner.ts';
@@ -81,7 +82,7 @@ function pageOf({ engine, services }: Leader, path: string): Page | undefined {
     case '/module/list':
       return listPage(engine.plan?.enabled ?? [], 'enabledModules');
     case '/global/list':
-      return listPage(engine.global?.hooks?.states.map(({ name }) => name) ?? [], 'globalHooks');
+      return listPage([DETECTION_HOOK, ...(engine.global?.hooks?.states.map(({ name }) => name) ?? [])], 'globalHooks');
     case '/module/resource-monitor':
       return { data: services.healer.counts };
   }

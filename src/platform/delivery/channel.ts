@@ -14,7 +14,13 @@ interface Described extends Announcement {
   readonly definition: ModuleDefinition | undefined;
 }
 
-export async function followModuleChannel(view: View, name: string, source: ModuleSource, workDir: string, signal: AbortSignal): Promise<void> {
+export async function followModuleChannel(
+  view: View,
+  name: string,
+  source: ModuleSource,
+  workDir: string,
+  signal: AbortSignal,
+): Promise<void> {
   const { channel, stride, name: policy } = view.followingOf(name, source.metadata.name);
   const repository = Repository.open(view.accessTo(source), signal).child(`${name}/release`);
   const read = async (tag: string): Promise<Described> => {
@@ -31,7 +37,12 @@ export async function followModuleChannel(view: View, name: string, source: Modu
     const { weight, requirements: needs, update } = definition ?? {};
     const requirements = needs && { deckhouse: needs.deckhouse, kubernetes: needs.kubernetes, modules: needs.modules };
     const { name: sourceName, uid } = source.metadata;
-    const labels = { module: name, source: sourceName, 'release-checksum': digest.slice(-32), 'modules.deckhouse.io/update-policy': policy ?? '' };
+    const labels = {
+      module: name,
+      source: sourceName,
+      'release-checksum': digest.slice(-32),
+      'modules.deckhouse.io/update-policy': policy ?? '',
+    };
     await view.ledger.create({
       metadata: {
         name: `${name}-${version}`.toLowerCase(),
@@ -43,5 +54,13 @@ export async function followModuleChannel(view: View, name: string, source: Modu
     });
   };
   const [releases, current] = [view.releasesOf(name), view.deployedOf(name)?.spec.version];
-  await followChannel(view.ledger, { releases, current, target, jumps: target.definition?.update?.versions, stride, repository, create });
+  await followChannel(view.ledger, {
+    releases,
+    current,
+    target,
+    jumps: target.definition?.update?.versions,
+    stride,
+    repository,
+    create,
+  });
 }

@@ -60,18 +60,30 @@ export class Delivery {
     const { view } = this;
     const [sources, source] = [view.sourcesOf(name), view.sourceOf(name)];
     if (sources.length === 0 && !this.#downloads.activeOf(name) && !view.deployedOf(name)) return undefined;
-    const { channel, name: updatePolicy } = view.followingOf(name, typeof source === 'string' ? '' : source.metadata.name);
-    const common = { availableSources: sources.map(({ metadata }) => metadata.name), releaseChannel: channel, updatePolicy };
+    const { channel, name: updatePolicy } = view.followingOf(
+      name,
+      typeof source === 'string' ? '' : source.metadata.name,
+    );
+    const common = {
+      availableSources: sources.map(({ metadata }) => metadata.name),
+      releaseChannel: channel,
+      updatePolicy,
+    };
     const described = { ...common, isOverridden: !!view.overrides.get(name)?.status?.imageDigest };
-    if (!view.isWanted(name)) return { ...described, phase: 'Available', message: 'it is downloaded once it is enabled' };
-    if (typeof source === 'string') return { ...described, phase: sources.length > 1 ? 'Conflict' : 'Unavailable', message: source };
-    const waiting = view.releasesOf(name).find(({ status }) => status?.phase === 'Pending' || status?.phase === 'Suspended');
+    if (!view.isWanted(name))
+      return { ...described, phase: 'Available', message: 'it is downloaded once it is enabled' };
+    if (typeof source === 'string')
+      return { ...described, phase: sources.length > 1 ? 'Conflict' : 'Unavailable', message: source };
+    const waiting = view
+      .releasesOf(name)
+      .find(({ status }) => status?.phase === 'Pending' || status?.phase === 'Suspended');
     const problem = this.#problems.get(name) ?? waiting?.status?.message ?? offerIn(source, name)?.error;
     return { ...described, phase: problem ? 'DownloadingError' : 'Downloading', message: problem ?? '' };
   }
 
   wake(name?: string): void {
-    for (const each of name === undefined ? [...this.view.names, ...this.#told.keys()] : [name]) if (isDeliverable(each)) this.#modules.add(each);
+    for (const each of name === undefined ? [...this.view.names, ...this.#told.keys()] : [name])
+      if (isDeliverable(each)) this.#modules.add(each);
     for (const { metadata } of this.view.sources.list()) this.#scans.add(metadata.name);
   }
 
@@ -82,7 +94,8 @@ export class Delivery {
     await Promise.race([Promise.all([...known, engine.hasSettings]), untilAborted(signal)]);
     if (!signal.aborted) await Promise.allSettled(this.view.names.map((name) => this.#downloads.activate(name)));
     this.#started.open();
-    for (const name of [...(await this.#downloads.store.linked().catch(() => [])), ...this.#documenter.names]) this.wake(name);
+    for (const name of [...(await this.#downloads.store.linked().catch(() => [])), ...this.#documenter.names])
+      this.wake(name);
     this.wake();
     await Promise.all([runAll([this.#modules, this.#scans], signal), watching]);
   }
@@ -112,7 +125,11 @@ export class Delivery {
     if (active || !deployed) await this.#documenter.describe(name, view.isWanted(name) ? active : undefined, signal);
     const coming = view.releasesOf(name).filter(({ status }) => status?.phase === 'Pending');
     const inUse = engine.fleet.runners.get(name)?.folder.dir;
-    await downloads.prune(name, [inUse, deployed && view.ledger.trialOf(deployed)?.from, ...[deployed ?? [], coming].flat().map(folderOf)]);
+    await downloads.prune(name, [
+      inUse,
+      deployed && view.ledger.trialOf(deployed)?.from,
+      ...[deployed ?? [], coming].flat().map(folderOf),
+    ]);
 
     if (problem && problem !== this.#problems.get(name)) log.warn({ module: name }, `${name}: ${problem}`);
     if (problem) this.#problems.set(name, problem);

@@ -11,13 +11,12 @@ import { untilAborted, type WorkQueue } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { checksum } from '../json.ts';
-import { FIELD_MANAGER } from '../kinds.ts';
+import { FIELD_MANAGER, FINALIZERS } from '../kinds.ts';
 import { loop, runAll } from '../loop.ts';
 import type { Downloaded } from '../modules/catalogue.ts';
 import { readFolder, tarOf } from '../registry/pack.ts';
 import { DOCUMENTATIONS, type Documentation } from './kinds.ts';
 
-export const DOCUMENTATION_FINALIZER = 'modules.deckhouse.io/documentation-exists';
 const BUILDER_LABEL = 'deckhouse.io/documentation-builder-sync';
 const OWN_LABEL = 'fairlead.io/delivered';
 const [RETRY_MS, CALL_TIMEOUT_MS] = [10_000, 120_000];
@@ -34,11 +33,15 @@ function addressOf({ spec }: Lease): string {
 
 async function call(method: string, url: string, signal: AbortSignal, body?: Buffer): Promise<void> {
   const options = { method, body, headers: body && { 'content-type': 'application/tar' }, redirect: 'manual' } as const;
-  const response = await fetch(url, { ...options, signal: AbortSignal.any([signal, AbortSignal.timeout(CALL_TIMEOUT_MS)]) }).catch((error: unknown) => {
+  const response = await fetch(url, {
+    ...options,
+    signal: AbortSignal.any([signal, AbortSignal.timeout(CALL_TIMEOUT_MS)]),
+  }).catch((error: unknown) => {
     throw new Error(`${method} ${url}: ${messageOf((error as Error).cause ?? error)}`, { cause: error });
   });
   await response.body?.cancel();
-  if (!response.ok && !(method === 'DELETE' && response.status === 404)) throw new Error(`${method} ${url} answered ${response.status}`);
+  if (!response.ok && !(method === 'DELETE' && response.status === 404))
+    throw new Error(`${method} ${url} answered ${response.status}`);
 }
 
 export class Documenter {
@@ -54,11 +57,19 @@ export class Documenter {
     this.#root = root;
     // A builder builds the whole site each time, so the calls go one after another.
     this.#work = loop(log, 'send the documentation of', (name, signal) => this.#reconcile(name, signal), 1);
-    this.#objects = new Informer(client, DOCUMENTATIONS, { log, onChange: (now) => now && this.#work.add(now.metadata.name) });
+    this.#objects = new Informer(client, DOCUMENTATIONS, {
+      log,
+      onChange: (now) => now && this.#work.add(now.metadata.name),
+    });
     this.#builders = new Informer(client, LEASES, {
       ...{ namespace: PLATFORM_NAMESPACE, labelSelector: BUILDER_LABEL, log },
       onChange: (now, before) => {
-        const isRenewal = now && before && now.metadata.uid === before.metadata.uid && addressOf(now) === addressOf(before) && isLive(before);
+        const isRenewal =
+          now &&
+          before &&
+          now.metadata.uid === before.metadata.uid &&
+          addressOf(now) === addressOf(before) &&
+          isLive(before);
         if (!isRenewal) for (const { metadata } of this.#objects.list()) this.#work.add(metadata.name);
       },
     });
@@ -80,10 +91,16 @@ export class Documenter {
       if (object?.metadata.labels?.[OWN_LABEL]) await this.#client.delete(DOCUMENTATIONS, { name }, {}, signal);
       return;
     }
-    const spec = { version: download.origin.version, checksum: download.digest, path: `/${path.relative(this.#root, download.dir)}` };
+    const spec = {
+      version: download.origin.version,
+      checksum: download.digest,
+      path: `/${path.relative(this.#root, download.dir)}`,
+    };
     const wanted = { metadata: { labels: { [OWN_LABEL]: 'true' } }, spec };
     if (checksum(object?.spec) !== checksum(spec))
-      this.#objects.observe(await this.#client.apply(DOCUMENTATIONS, { name }, wanted, { fieldManager: FIELD_MANAGER }, signal));
+      this.#objects.observe(
+        await this.#client.apply(DOCUMENTATIONS, { name }, wanted, { fieldManager: FIELD_MANAGER }, signal),
+      );
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -96,20 +113,34 @@ export class Documenter {
     const found = this.#objects.get(name);
     if (!found) return void this.#retryAt.delete(name);
     const builders = this.#builders.list().filter(isLive);
-    const inputs = checksum([found.spec, found.metadata.deletionTimestamp, builders.map((each) => [each.metadata.uid, addressOf(each)])]);
+    const inputs = checksum([
+      found.spec,
+      found.metadata.deletionTimestamp,
+      builders.map((each) => [each.metadata.uid, addressOf(each)]),
+    ]);
     const retry = this.#retryAt.get(name);
     if (retry?.inputs === inputs && Date.now() < retry.time) return retry.time - Date.now();
 
     const isLeaving = !!found.metadata.deletionTimestamp;
-    const object = isLeaving ? found : await setFinalizer(this.#client, DOCUMENTATIONS, found, DOCUMENTATION_FINALIZER, true);
+    const object = isLeaving
+      ? found
+      : await setFinalizer(this.#client, DOCUMENTATIONS, found, FINALIZERS.documentation, true);
     if (!object) return undefined;
     const conditions: Rendering[] = [];
     for (const builder of builders) conditions.push(await this.#send(object, builder, signal));
     const done = conditions.filter(({ type }) => type === 'Rendered').length;
     if (done < conditions.length) this.#retryAt.set(name, { inputs, time: Date.now() + RETRY_MS });
-    if (isLeaving && done === conditions.length) return void (await setFinalizer(this.#client, DOCUMENTATIONS, object, DOCUMENTATION_FINALIZER, false));
+    if (isLeaving && done === conditions.length)
+      return void (await setFinalizer(this.#client, DOCUMENTATIONS, object, FINALIZERS.documentation, false));
     const result = done === 0 ? 'Error' : done < conditions.length ? 'Partially' : 'Rendered';
-    const written = await writeStatus(this.#client, DOCUMENTATIONS, object, conditions.length > 0 ? { result, conditions } : {}, FIELD_MANAGER, signal);
+    const written = await writeStatus(
+      this.#client,
+      DOCUMENTATIONS,
+      object,
+      conditions.length > 0 ? { result, conditions } : {},
+      FIELD_MANAGER,
+      signal,
+    );
     if (written) this.#objects.observe(written);
     return done < conditions.length ? RETRY_MS : undefined;
   }
@@ -125,7 +156,13 @@ export class Documenter {
     try {
       const url = `${address}/api/v1/doc/${metadata.name}`;
       if (metadata.deletionTimestamp) await call('DELETE', url, signal);
-      else await call('POST', `${url}/${encodeURIComponent(version)}`, signal, await this.#pack(spec.path ?? `modules/${metadata.name}`));
+      else
+        await call(
+          'POST',
+          `${url}/${encodeURIComponent(version)}`,
+          signal,
+          await this.#pack(spec.path ?? `modules/${metadata.name}`),
+        );
       await call('POST', `${address}/api/v1/build`, signal);
     } catch (error) {
       signal.throwIfAborted();

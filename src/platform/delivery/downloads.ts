@@ -55,7 +55,12 @@ export class Downloads {
     const [override, release] = [view.overrides.get(name), view.deployedOf(name)];
     const chosen = override?.spec.source ? view.sources.get(override.spec.source) : view.sourceOf(name);
     if (override?.status?.imageDigest && typeof chosen === 'object')
-      return { source: chosen, folder: OVERRIDE_FOLDER, tag: override.spec.imageTag, digest: override.status.imageDigest };
+      return {
+        source: chosen,
+        folder: OVERRIDE_FOLDER,
+        tag: override.spec.imageTag,
+        digest: override.status.imageDigest,
+      };
     const source = release && view.sourceOfRelease(release);
     if (!source) return undefined;
     const annotations = release.metadata.annotations ?? {};
@@ -65,7 +70,12 @@ export class Downloads {
   }
 
   /** Fetches an image into a folder, if `check` has nothing against the module. `digest` is preferred to the tag. */
-  async fetch(name: string, { source, folder, tag, digest }: Wanted, check: (module: ModuleFolder) => Promise<void>, signal: AbortSignal): Promise<Receipt> {
+  async fetch(
+    name: string,
+    { source, folder, tag, digest }: Wanted,
+    check: (module: ModuleFolder) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<Receipt> {
     const access = this.#view.accessTo(source);
     const repository = Repository.open(access, signal).child(name);
     const pinned: Manifest | undefined = digest ? await repository.image(digest).catch(unlessMissing) : undefined;

@@ -8,7 +8,11 @@ const SECOND_VERSION = 'deckhouse.io/v1alpha2';
 const source = z.object({ metadata, spec: schemas.moduleSourceSpec, status: schemas.moduleSourceStatus.optional() });
 const policy = z.object({ metadata, spec: schemas.updatePolicySpec });
 const override = z.object({ metadata, spec: schemas.pullOverrideSpec, status: schemas.pullOverrideStatus.optional() });
-const documentation = z.object({ metadata, spec: schemas.documentationSpec, status: schemas.documentationStatus.optional() });
+const documentation = z.object({
+  metadata,
+  spec: schemas.documentationSpec,
+  status: schemas.documentationStatus.optional(),
+});
 
 export type ModuleSource = z.infer<typeof source>;
 export type UpdatePolicy = z.infer<typeof policy>;
@@ -23,4 +27,3 @@ export const DOCUMENTATIONS = clusterKind(DECKHOUSE_API_VERSION, 'ModuleDocument
 export function offerIn({ status }: ModuleSource, name: string): schemas.OfferedModule | undefined {
   return status?.modules?.find((each) => each.name === name);
 }
-

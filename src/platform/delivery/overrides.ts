@@ -36,8 +36,15 @@ export class Overrides {
     let scan = this.#scans.get(name);
     const isRenewed = metadata.annotations?.[RENEW] !== undefined;
     if (scan?.inputs !== inputs || scan.dueAt <= Date.now() || isRenewed) {
-      await this.#report(override, typeof source === 'string' ? { message: source } : await this.#pull(override, source, signal), signal);
-      if (isRenewed) this.#view.overrides.observe(await this.#options.client.patch(PULL_OVERRIDES, metadata, { metadata: { annotations: { [RENEW]: null } } }));
+      await this.#report(
+        override,
+        typeof source === 'string' ? { message: source } : await this.#pull(override, source, signal),
+        signal,
+      );
+      if (isRenewed)
+        this.#view.overrides.observe(
+          await this.#options.client.patch(PULL_OVERRIDES, metadata, { metadata: { annotations: { [RENEW]: null } } }),
+        );
       const intervalMs = Math.max(parseDuration(spec.scanInterval ?? '') || DEFAULT_INTERVAL_MS, LEAST_INTERVAL_MS);
       this.#scans.set(name, (scan = { inputs, dueAt: Date.now() + intervalMs }));
     }
@@ -49,15 +56,29 @@ export class Overrides {
     const view = this.#view;
     if (view.isBuiltIn(name)) return 'The module is built in';
     if (!view.isWanted(name)) return 'The module is not enabled';
-    const source = spec.source ? (view.sources.get(spec.source) ?? `${spec.source} does not exist`) : view.sourceOf(name);
+    const source = spec.source
+      ? (view.sources.get(spec.source) ?? `${spec.source} does not exist`)
+      : view.sourceOf(name);
     return typeof source === 'string' ? `The module has no source: ${source}` : source;
   }
 
-  async #pull({ metadata: { name }, spec, status }: PullOverride, source: ModuleSource, signal: AbortSignal): Promise<PullOverride['status']> {
+  async #pull(
+    { metadata: { name }, spec, status }: PullOverride,
+    source: ModuleSource,
+    signal: AbortSignal,
+  ): Promise<PullOverride['status']> {
     const wanted = { source, folder: OVERRIDE_FOLDER, tag: spec.imageTag };
     try {
-      const { digest } = await this.#downloads.fetch(name, wanted, (folder) => checkFitness(this.#options.engine, folder, signal), signal);
-      return { message: 'Ready', ...(digest !== status?.imageDigest && { imageDigest: digest, updatedAt: timestamp(new Date()) }) };
+      const { digest } = await this.#downloads.fetch(
+        name,
+        wanted,
+        (folder) => checkFitness(this.#options.engine, folder, signal),
+        signal,
+      );
+      return {
+        message: 'Ready',
+        ...(digest !== status?.imageDigest && { imageDigest: digest, updatedAt: timestamp(new Date()) }),
+      };
     } catch (error) {
       signal.throwIfAborted();
       return { message: messageOf(error).slice(0, 2000) };
@@ -70,11 +91,19 @@ export class Overrides {
     const digest = override?.status?.imageDigest;
     if (!override || !release || (!digest && !override.spec.rollback)) return;
     const kept = override.spec.rollback ? undefined : `${override.spec.imageTag}@${digest ?? ''}`;
-    if (release.metadata.annotations?.[KEPT_OVERRIDE] !== kept) await this.#view.ledger.annotate(release, { [KEPT_OVERRIDE]: kept ?? null });
+    if (release.metadata.annotations?.[KEPT_OVERRIDE] !== kept)
+      await this.#view.ledger.annotate(release, { [KEPT_OVERRIDE]: kept ?? null });
   }
 
   async #report(override: PullOverride, change: PullOverride['status'], signal: AbortSignal): Promise<void> {
-    const written = await writeStatus(this.#options.client, PULL_OVERRIDES, override, { ...override.status, ...change }, FIELD_MANAGER, signal);
+    const written = await writeStatus(
+      this.#options.client,
+      PULL_OVERRIDES,
+      override,
+      { ...override.status, ...change },
+      FIELD_MANAGER,
+      signal,
+    );
     if (written) this.#view.overrides.observe(written);
   }
 }

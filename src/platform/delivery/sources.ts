@@ -5,14 +5,13 @@ import { Slots } from '../../kube/slots.ts';
 import { timestamp, writeStatus } from '../../kube/status.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import { checksum } from '../json.ts';
-import { FIELD_MANAGER } from '../kinds.ts';
+import { FIELD_MANAGER, FINALIZERS } from '../kinds.ts';
 import { channelTag, lookInto, readAnnouncement } from '../registry/metadata.ts';
 import { Repository } from '../registry/repository.ts';
 import type { Updating } from '../releases/self-update.ts';
 import { MODULE_SOURCES, offerIn, type ModuleSource } from './kinds.ts';
 import { isDeliverable, type View } from './view.ts';
 
-export const SOURCE_FINALIZER = 'modules.deckhouse.io/release-exists';
 const FORCE = 'modules.deckhouse.io/force-delete';
 const [AT_ONCE, RETRY_MS, MAX_MODULES] = [4, 10_000, 1000];
 
@@ -36,7 +35,7 @@ export class Sources {
     const held = own.filter(({ status }) => status?.phase === 'Deployed').map(({ metadata }) => metadata.name);
     const holds = held.length > 0 && !(deletionTimestamp && annotations?.[FORCE] === 'true');
     if (!(holds && deletionTimestamp)) {
-      const written = await setFinalizer(client, MODULE_SOURCES, source, SOURCE_FINALIZER, holds);
+      const written = await setFinalizer(client, MODULE_SOURCES, source, FINALIZERS.source, holds);
       if (written) view.sources.observe(written);
     }
     if (deletionTimestamp) {
@@ -46,14 +45,19 @@ export class Sources {
     if (!engine.settings) return undefined;
 
     const before = this.#scans.get(name);
-    if (before?.inputs === this.#inputsOf(source, source.status?.modules) && Date.now() < before.dueAt) return before.dueAt - Date.now();
+    if (before?.inputs === this.#inputsOf(source, source.status?.modules) && Date.now() < before.dueAt)
+      return before.dueAt - Date.now();
     const { modules = source.status?.modules, problem } = await this.#scan(source, signal).catch((error: unknown) => {
       signal.throwIfAborted();
       return { modules: undefined, problem: messageOf(error) };
     });
     const waitMs = problem ? Math.min(RETRY_MS, scanIntervalMs) : scanIntervalMs;
     const found = !problem && { syncTime: timestamp(new Date()) };
-    await this.#report(source, { ...found, phase: 'Active', message: problem ?? '', modules, modulesCount: modules?.length }, signal);
+    await this.#report(
+      source,
+      { ...found, phase: 'Active', message: problem ?? '', modules, modulesCount: modules?.length },
+      signal,
+    );
     this.#scans.set(name, { inputs: this.#inputsOf(source, modules), dueAt: Date.now() + waitMs });
     return waitMs;
   }
@@ -66,7 +70,13 @@ export class Sources {
 
   #described(name: string, source: string): OfferedModule & { channel: string; isWanted: boolean } {
     const { channel, name: policy } = this.#view.followingOf(name, source);
-    return { name, channel, policy, overridden: this.#view.overrides.get(name) && true, isWanted: this.#view.isWanted(name) };
+    return {
+      name,
+      channel,
+      policy,
+      overridden: this.#view.overrides.get(name) && true,
+      isWanted: this.#view.isWanted(name),
+    };
   }
 
   async #scan(source: ModuleSource, signal: AbortSignal): Promise<{ modules: OfferedModule[]; problem?: string }> {
@@ -80,7 +90,8 @@ export class Sources {
       await slots.take(signal);
       try {
         const image = await repository.image(channelTag(channel));
-        const read = async (): Promise<string> => (await lookInto(repository, image, this.#options.workDir, readAnnouncement)).version;
+        const read = async (): Promise<string> =>
+          (await lookInto(repository, image, this.#options.workDir, readAnnouncement)).version;
         const version = (known?.checksum === image.digest && known.version) || (await read());
         return { name, policy, overridden, version, checksum: image.digest };
       } catch (error) {
@@ -95,8 +106,16 @@ export class Sources {
   async #report(source: ModuleSource, change: ModuleSource['status'], signal: AbortSignal): Promise<undefined> {
     signal.throwIfAborted();
     const latest = this.#view.sources.get(source.metadata.name) ?? source;
-    if (change?.message && change.message !== latest.status?.message) this.#options.log.warn(`the ModuleSource ${source.metadata.name}: ${change.message}`);
-    const written = await writeStatus(this.#options.client, MODULE_SOURCES, latest, { ...latest.status, ...change }, FIELD_MANAGER, signal);
+    if (change?.message && change.message !== latest.status?.message)
+      this.#options.log.warn(`the ModuleSource ${source.metadata.name}: ${change.message}`);
+    const written = await writeStatus(
+      this.#options.client,
+      MODULE_SOURCES,
+      latest,
+      { ...latest.status, ...change },
+      FIELD_MANAGER,
+      signal,
+    );
     if (written) this.#view.sources.observe(written);
   }
 }

@@ -30,7 +30,8 @@ export class Store {
   }
 
   async receiptOf(name: string, folder: string): Promise<Receipt | undefined> {
-    return receipt.safeParse(await readMapping(path.join(this.dirOf(name, folder), RECEIPT)).catch(() => undefined)).data;
+    return receipt.safeParse(await readMapping(path.join(this.dirOf(name, folder), RECEIPT)).catch(() => undefined))
+      .data;
   }
 
   /** What the folder holds is replaced only once the image is whole, has passed `check`, and is on the disk. */
@@ -51,13 +52,20 @@ export class Store {
     await mkdir(scratch, { recursive: true, mode: 0o700 });
     try {
       const fresh = path.join(scratch, 'new');
-      const made: Receipt = { version: 1, digest: image.digest, size: await unpackImage(repository, image, fresh, MODULE_LIMITS) };
+      const made: Receipt = {
+        version: 1,
+        digest: image.digest,
+        size: await unpackImage(repository, image, fresh, MODULE_LIMITS),
+      };
       await checked(fresh);
       // The image may have brought a link of this name.
       await rm(path.join(fresh, RECEIPT), { recursive: true, force: true });
       await writeFile(path.join(fresh, RECEIPT), JSON.stringify(made));
       const env = { PATH: process.env.PATH };
-      await runProgram({ title: 'sync', command: ['sync', '--file-system', fresh], env, timeoutMs: SYNC_TIMEOUT_MS }, signal);
+      await runProgram(
+        { title: 'sync', command: ['sync', '--file-system', fresh], env, timeoutMs: SYNC_TIMEOUT_MS },
+        signal,
+      );
       await rename(dir, path.join(scratch, 'old')).catch(unlessAbsent);
       await rename(fresh, dir);
       return made;
@@ -77,7 +85,9 @@ export class Store {
   }
 
   async linked(): Promise<string[]> {
-    return ((await readdir(path.join(this.root, LINKS)).catch(unlessAbsent)) ?? []).filter((name) => !name.startsWith('.'));
+    return ((await readdir(path.join(this.root, LINKS)).catch(unlessAbsent)) ?? []).filter(
+      (name) => !name.startsWith('.'),
+    );
   }
 
   /** Removes all but some folders, and with them what an interrupted download has left. */

@@ -33,10 +33,21 @@ export class Updates {
   async followChannel(name: string, signal: AbortSignal): Promise<void> {
     const view = this.#view;
     const source = view.sourceOf(name);
-    if (typeof source === 'string' || source.metadata.deletionTimestamp || !view.isWanted(name) || view.isBuiltIn(name)) return;
+    if (typeof source === 'string' || source.metadata.deletionTimestamp || !view.isWanted(name) || view.isBuiltIn(name))
+      return;
     const [offer, { mode, channel }] = [offerIn(source, name), view.followingOf(name, source.metadata.name)];
-    const inputsNow = (): string => checksum([source.metadata.uid, offer?.checksum, channel, view.releasesOf(name).map(({ metadata }) => metadata.uid).sort()]);
-    if (!offer?.version || mode === 'Ignore' || view.overrides.get(name) || this.#followed.get(name) === inputsNow()) return;
+    const inputsNow = (): string =>
+      checksum([
+        source.metadata.uid,
+        offer?.checksum,
+        channel,
+        view
+          .releasesOf(name)
+          .map(({ metadata }) => metadata.uid)
+          .sort(),
+      ]);
+    if (!offer?.version || mode === 'Ignore' || view.overrides.get(name) || this.#followed.get(name) === inputsNow())
+      return;
     await followModuleChannel(view, name, source, this.#options.workDir, signal);
     this.#followed.set(name, inputsNow());
   }
@@ -50,7 +61,8 @@ export class Updates {
     const deployed = view.deployedOf(name);
     const trial = deployed && view.ledger.trialOf(deployed);
     if (trial && deployed.status?.phase === 'Deployed' && (await this.#watchOver(deployed, trial))) return 0;
-    if (deployed && !trial && view.ledger.has(deployed, 'reinstall')) return this.#reinstall(deployed, signal).then(() => 0);
+    if (deployed && !trial && view.ledger.has(deployed, 'reinstall'))
+      return this.#reinstall(deployed, signal).then(() => 0);
 
     const source = view.sourceOf(name);
     const holds = [
@@ -64,8 +76,16 @@ export class Updates {
         ...{ settings, current: deployed?.spec.version, releases: () => view.releasesOf(name) },
         policy: view.followingOf(name, typeof source === 'string' ? '' : source.metadata.name),
         hold: holds.find((each) => typeof each === 'string'),
-        circumstances: [engine.configs.informer.get(name)?.spec, plan.enabled, registry.mark, typeof source === 'object' && [source.spec, source.status?.syncTime]],
-        details: ({ spec }) => ({ unmet: unmetByModule(name, spec.version, spec.requirements, plan), jumps: spec.update?.versions }),
+        circumstances: [
+          engine.configs.informer.get(name)?.spec,
+          plan.enabled,
+          registry.mark,
+          typeof source === 'object' && [source.spec, source.status?.syncTime],
+        ],
+        details: ({ spec }) => ({
+          unmet: unmetByModule(name, spec.version, spec.requirements, plan),
+          jumps: spec.update?.versions,
+        }),
         prepare: (release) => this.#prepare(release, deployed, signal),
       },
       signal,
@@ -79,22 +99,36 @@ export class Updates {
     const [deployed, isWanted] = [view.deployedOf(name), view.isWanted(name)];
     const since = deployed?.metadata.annotations?.[DISABLED_SINCE];
     const isGone = !isWanted && !engine.plan?.modules.get(name)?.isInstalled;
-    if (deployed && isGone !== (since !== undefined)) await view.ledger.annotate(deployed, { [DISABLED_SINCE]: isGone ? timestamp(new Date()) : null });
+    if (deployed && isGone !== (since !== undefined))
+      await view.ledger.annotate(deployed, { [DISABLED_SINCE]: isGone ? timestamp(new Date()) : null });
     if (isWanted) return Infinity;
     const leftMs = isGone && since ? Date.parse(since) + KEPT_DISABLED_MS - Date.now() : Infinity;
-    const isDisabled = engine.configs.informer.get(name)?.spec.enabled === false || isGone && !!deployed;
+    const isDisabled = engine.configs.informer.get(name)?.spec.enabled === false || (isGone && !!deployed);
     for (const release of view.releasesOf(name))
-      if (leftMs <= 0 || (isDisabled && release.status?.phase === 'Pending' && release !== deployed)) await view.ledger.delete(release);
+      if (leftMs <= 0 || (isDisabled && release.status?.phase === 'Pending' && release !== deployed))
+        await view.ledger.delete(release);
     return leftMs > 0 ? leftMs : Infinity;
   }
 
-  async #download(release: ModuleRelease, signal: AbortSignal): Promise<Required<Pick<Prepared, 'annotations' | 'status'>>> {
+  async #download(
+    release: ModuleRelease,
+    signal: AbortSignal,
+  ): Promise<Required<Pick<Prepared, 'annotations' | 'status'>>> {
     const [source, tag, began] = [this.#view.sourceOfRelease(release), folderOf(release), performance.now()];
     if (!source) throw new Error('its ModuleSource does not exist');
-    const check = (folder: Parameters<typeof checkFitness>[1]): Promise<void> => checkFitness(this.#options.engine, folder, signal);
-    const { digest, size } = await this.#downloads.fetch(release.spec.moduleName, { source, folder: tag, tag }, check, signal);
+    const check = (folder: Parameters<typeof checkFitness>[1]): Promise<void> =>
+      checkFitness(this.#options.engine, folder, signal);
+    const { digest, size } = await this.#downloads.fetch(
+      release.spec.moduleName,
+      { source, folder: tag, tag },
+      check,
+      signal,
+    );
     const pullDuration = `${((performance.now() - began) / 1000).toFixed(3)}s`;
-    return { annotations: { [DIGEST_ANNOTATION]: digest, [KEPT_OVERRIDE]: null, reinstall: null }, status: { size, pullDuration } };
+    return {
+      annotations: { [DIGEST_ANNOTATION]: digest, [KEPT_OVERRIDE]: null, reinstall: null },
+      status: { size, pullDuration },
+    };
   }
 
   async #prepare(release: ModuleRelease, deployed: ModuleRelease | undefined, signal: AbortSignal): Promise<Prepared> {
@@ -118,11 +152,18 @@ export class Updates {
     const runner = engine.fleet.runners.get(name);
     const isNew = runner?.folder.origin?.version === folderOf(release);
     const isProbed = !runner?.hooks?.hasReadiness || engine.moduleObject(name)?.status?.phase === 'Ready';
-    const isOvertaken = !view.isWanted(name) || !!view.overrides.get(name) || view.releasesOf(name).some((each) => view.ledger.has(each, 'force'));
-    if (!from || isOvertaken || (isNew && runner.progress.hasRun && isProbed)) return view.ledger.endTrial(release).then(() => true);
+    const isOvertaken =
+      !view.isWanted(name) ||
+      !!view.overrides.get(name) ||
+      view.releasesOf(name).some((each) => view.ledger.has(each, 'force'));
+    if (!from || isOvertaken || (isNew && runner.progress.hasRun && isProbed))
+      return view.ledger.endTrial(release).then(() => true);
     if (Date.now() < since + updateTimeoutMs) return false;
     const cause = runner?.progress.error ?? engine.plan?.modules.get(name)?.verdict.message;
-    await view.ledger.markRolledBack(release, `it was not ready within ${updateTimeoutMs / 1000} s${cause ? `: ${cause}` : ''}`);
+    await view.ledger.markRolledBack(
+      release,
+      `it was not ready within ${updateTimeoutMs / 1000} s${cause ? `: ${cause}` : ''}`,
+    );
     return true;
   }
 }

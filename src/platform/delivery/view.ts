@@ -10,7 +10,15 @@ import { MODULE_RELEASES, type ModuleRelease } from '../releases/kinds.ts';
 import { Ledger } from '../releases/ledger.ts';
 import type { Updating } from '../releases/self-update.ts';
 import { wishOf } from '../modules/enabling.ts';
-import { MODULE_SOURCES, offerIn, PULL_OVERRIDES, UPDATE_POLICIES, type ModuleSource, type PullOverride, type UpdatePolicy } from './kinds.ts';
+import {
+  MODULE_SOURCES,
+  offerIn,
+  PULL_OVERRIDES,
+  UPDATE_POLICIES,
+  type ModuleSource,
+  type PullOverride,
+  type UpdatePolicy,
+} from './kinds.ts';
 import { LINKS } from './store.ts';
 
 export interface Following extends Omit<Policy, 'prefix' | 'notification'> {
@@ -27,7 +35,9 @@ export function isDeliverable(name: string): boolean {
 }
 
 function highest(releases: readonly ModuleRelease[]): ModuleRelease | undefined {
-  return releases.toSorted((a, b) => parseVersion(a.spec.version)?.compare(b.spec.version.replace(/^V/, 'v')) ?? 0).at(-1);
+  return releases
+    .toSorted((a, b) => parseVersion(a.spec.version)?.compare(b.spec.version.replace(/^V/, 'v')) ?? 0)
+    .at(-1);
 }
 
 export class View {
@@ -41,12 +51,17 @@ export class View {
   constructor(options: Updating, onChange: (name?: string) => void) {
     const { client, log } = options;
     const watch = <T extends KubeObject>(kind: Kind<T>, isByName = false): Informer<T> =>
-      new Informer(client, kind, { log, onChange: (now, before) => onChange(isByName ? (now ?? before)?.metadata.name : undefined) });
+      new Informer(client, kind, {
+        log,
+        onChange: (now, before) => onChange(isByName ? (now ?? before)?.metadata.name : undefined),
+      });
     this.#options = options;
     this.sources = watch(MODULE_SOURCES);
     this.policies = watch(UPDATE_POLICIES);
     this.overrides = watch(PULL_OVERRIDES, true);
-    this.ledger = new Ledger(client, log, MODULE_RELEASES, 'modules.deckhouse.io/', ({ spec }) => onChange(spec.moduleName));
+    this.ledger = new Ledger(client, log, MODULE_RELEASES, 'modules.deckhouse.io/', ({ spec }) =>
+      onChange(spec.moduleName),
+    );
   }
 
   get informers(): Pick<Informer<KubeObject>, 'run' | 'synced'>[] {
@@ -59,7 +74,10 @@ export class View {
 
   /** Every module that is offered, or has a release or an override. */
   get names(): string[] {
-    const others = [...this.ledger.informer.list().map(({ spec }) => spec.moduleName), ...this.overrides.list().map(({ metadata }) => metadata.name)];
+    const others = [
+      ...this.ledger.informer.list().map(({ spec }) => spec.moduleName),
+      ...this.overrides.list().map(({ metadata }) => metadata.name),
+    ];
     return [...new Set([...this.offered, ...others])].filter(isDeliverable);
   }
 
@@ -71,16 +89,25 @@ export class View {
   deployedOf(name: string): ModuleRelease | undefined {
     const all = this.releasesOf(name).filter(({ spec }) => parseVersion(spec.version));
     const good = all.filter((each) => !this.ledger.wasRolledBack(each));
-    const inPhase = (phase: string): ModuleRelease | undefined => highest(good.filter(({ status }) => status?.phase === phase));
-    return good.find((each) => this.ledger.trialOf(each)) ?? inPhase('Deployed') ?? (good.length < all.length ? inPhase('Superseded') : undefined);
+    const inPhase = (phase: string): ModuleRelease | undefined =>
+      highest(good.filter(({ status }) => status?.phase === phase));
+    return (
+      good.find((each) => this.ledger.trialOf(each)) ??
+      inPhase('Deployed') ??
+      (good.length < all.length ? inPhase('Superseded') : undefined)
+    );
   }
 
   sourcesOf(name: string): ModuleSource[] {
-    return this.sources.list().filter((source) => offerIn(source, name)).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+    return this.sources
+      .list()
+      .filter((source) => offerIn(source, name))
+      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   }
 
   sourceOfRelease({ metadata, spec }: ModuleRelease): ModuleSource | undefined {
-    const name = metadata.labels?.source ?? metadata.ownerReferences?.find(({ kind }) => kind === MODULE_SOURCES.kind)?.name;
+    const name =
+      metadata.labels?.source ?? metadata.ownerReferences?.find(({ kind }) => kind === MODULE_SOURCES.kind)?.name;
     const chosen = name === undefined ? this.#choose(spec.moduleName) : this.sources.get(name);
     return typeof chosen === 'string' ? undefined : chosen;
   }
@@ -88,7 +115,9 @@ export class View {
   /** A text says why there is none. A second source that appears later takes nothing from the first. */
   sourceOf(name: string): ModuleSource | string {
     const [chosen, deployed] = [this.#choose(name), this.deployedOf(name)];
-    return typeof chosen === 'string' && !this.#config(name)?.source && deployed ? (this.sourceOfRelease(deployed) ?? chosen) : chosen;
+    return typeof chosen === 'string' && !this.#config(name)?.source && deployed
+      ? (this.sourceOfRelease(deployed) ?? chosen)
+      : chosen;
   }
 
   accessTo({ spec }: ModuleSource): Access {
@@ -99,10 +128,21 @@ export class View {
     const named = this.#config(name)?.updatePolicy;
     const selects = ({ spec: { moduleReleaseSelector: selector } }: UpdatePolicy): boolean =>
       !!selector && matchesAll(requirementsOf(selector.labelSelector), { module: name, source });
-    const policy = named ? this.policies.get(named) : this.policies.list().filter(selects).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))[0];
+    const policy = named
+      ? this.policies.get(named)
+      : this.policies
+          .list()
+          .filter(selects)
+          .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))[0];
     const { releaseChannel: channel = 'Stable', update } = policy?.spec ?? this.#options.engine.settings ?? {};
     const mode = update?.mode ?? (policy ? 'Auto' : 'AutoPatch');
-    return { channel, mode, windows: update?.windows, stride: channel === 'LTS' ? LTS_STRIDE : 1, name: policy?.metadata.name };
+    return {
+      channel,
+      mode,
+      windows: update?.windows,
+      stride: channel === 'LTS' ? LTS_STRIDE : 1,
+      name: policy?.metadata.name,
+    };
   }
 
   isBuiltIn(name: string): boolean {
@@ -114,7 +154,8 @@ export class View {
   isWanted(name: string): boolean {
     const { plan } = this.#options.engine;
     const planned = plan?.modules.get(name);
-    if (plan && planned?.plan) return planned.verdict.state !== 'off' || wishOf(planned.candidate, plan.circumstances).state === 'on';
+    if (plan && planned?.plan)
+      return planned.verdict.state !== 'off' || wishOf(planned.candidate, plan.circumstances).state === 'on';
     const { switches = {}, shared = {} } = plan?.circumstances ?? {};
     const key = `${camelName(name)}Enabled`;
     return this.#config(name)?.enabled ?? (switches[key] ?? shared[key] ?? planned?.isInstalled) === true;

@@ -14,6 +14,7 @@ import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { checksum, parseJsonStream, type JsonObject } from '../json.ts';
 import { FIELD_MANAGER, MODULE_CONFIGS, type ModuleConfig } from '../kinds.ts';
+import { loop, runAll } from '../loop.ts';
 import { checkSettings, convertSettings, warningsOf, type SettingsFormat } from '../values/settings.ts';
 
 export interface InForce {
@@ -27,6 +28,7 @@ export interface InForce {
 }
 
 const LABEL = 'fairlead.io/accepted-config';
+const DOUBT_MS = 30_000;
 const RECORD_VERSION = 1;
 const record = z.object({ version: z.literal(RECORD_VERSION), uid: z.string(), spec: moduleConfigSpec });
 
@@ -48,6 +50,7 @@ export class Configs {
   readonly #accepted = new Map<string, z.infer<typeof record>>();
   readonly #resolved = new Map<string, { format: SettingsFormat; inputs: string; inForce: InForce }>();
   readonly #saving: WorkQueue<string>;
+  readonly #doubts: WorkQueue<string>;
 
   constructor(client: Client, log: Logger, onChange: () => void) {
     this.#client = client;
@@ -59,11 +62,16 @@ export class Configs {
       onError: (name, error) => log.warn(`cannot record the valid ModuleConfig ${name}: ${messageOf(error)}`),
       firstRetryMs: 1000,
     });
+    this.#doubts = loop(
+      log,
+      'judge again',
+      (name) => (this.#resolved.delete(name), onChange(), Promise.resolve(undefined)),
+    );
     this.synced = Promise.all([this.informer.synced, this.#records.synced]);
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await Promise.all([this.informer, this.#records, this.#saving].map((part) => part.run(signal)));
+    await runAll([this.informer, this.#records, this.#saving, this.#doubts], signal);
   }
 
   async resolve(name: string, format: SettingsFormat, isInstalled: boolean, signal: AbortSignal): Promise<InForce> {
@@ -74,6 +82,8 @@ export class Configs {
     const judged = config ? await this.#judge(config, format, isInstalled, signal) : { settings: {}, message: '' };
     const inForce = { isInvalid: false, ...judged, version: format.version };
     this.#resolved.set(name, { format, inputs, inForce });
+    // jq may have failed for want of time or memory.
+    if (inForce.isInvalid && config?.spec.version !== format.version) this.#doubts.addAfter(name, DOUBT_MS);
     return inForce;
   }
 

@@ -82,7 +82,8 @@ export class Engine {
     });
     this.#releases = new Informer(client, SECRETS, {
       ...{ namespace: PLATFORM_NAMESPACE, labelSelector: `owner=helm,${CHECKSUM_LABEL}`, metadataOnly: true, log },
-      onChange: (now, before) => !this.fleet.runners.has((now ?? before)?.metadata.labels?.name ?? '') && wake(),
+      onChange: (now, before) =>
+        this.#plan?.modules.get((now ?? before)?.metadata.labels?.name ?? '')?.verdict.state !== 'on' && wake(),
     });
   }
 
@@ -147,19 +148,19 @@ export class Engine {
   }
 
   #installed(): Set<string> {
-    const traces = [
-      ...this.#releases.list().map(({ metadata }) => metadata.labels?.name ?? ''),
-      ...this.#statuses.modules
-        .list()
-        .filter(wasInstalled)
-        .map(({ metadata }) => metadata.name),
-    ];
+    const released = this.#releases.list().map(({ metadata }) => metadata.labels?.name ?? '');
+    const reported = this.#statuses.modules
+      .list()
+      .filter(wasInstalled)
+      .map(({ metadata }) => metadata.name);
     // A release of an Application has a dot in its name, and Deckhouse's own has no folder here.
     const isModule = (name: string): boolean => !name.includes('.') && name !== CORE_MODULE;
-    return new Set([
-      ...traces.filter((name) => isModule(name) && !this.fleet.wasRemoved(name)),
-      ...this.fleet.runners.keys(),
-    ]);
+    const isGivenUp = (name: string): boolean =>
+      this.catalogue?.modules.has(name) === false &&
+      !released.includes(name) &&
+      this.configs.informer.get(name)?.spec.enabled === false;
+    const traces = [...released, ...reported].filter((name) => isModule(name) && !this.fleet.wasRemoved(name));
+    return new Set([...traces, ...this.fleet.runners.keys()].filter((name) => !isGivenUp(name)));
   }
 
   async #decide(signal: AbortSignal): Promise<void> {
@@ -192,7 +193,8 @@ export class Engine {
     const { published } = global;
     if (!published || this.#waitsForBeforeAll(global)) return;
     const sources = { catalogue, shared, published, installed, configs: this.configs, scripts: this.#scripts };
-    const plan = await makePlan({ ...sources, settings: this.#settings }, signal);
+    const lastGroupOf = (name: string): string | undefined => this.moduleObject(name)?.properties.exclusiveGroup;
+    const plan = await makePlan({ ...sources, lastGroupOf, settings: this.#settings }, signal);
     if (global.setEnabled(plan.enabled) && this.#waitsForBeforeAll(global)) return;
     await this.#follow(plan, checksum([published.values, plan.enabled]));
   }

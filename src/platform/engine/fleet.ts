@@ -1,6 +1,7 @@
 /** The modules' runners: it makes, starts, replaces and removes them as the verdicts say. */
 import type { Verdict } from '../modules/enabling.ts';
 import type { ModuleFolder } from '../modules/folder.ts';
+import { NO_HANDLERS } from '../webhooks/handlers.ts';
 import { removalBlocker, startBlocker, type Standing } from './gates.ts';
 import { ModuleRunner, type Inputs } from './runner.ts';
 import type { Services } from './services.ts';
@@ -52,8 +53,14 @@ export class Fleet {
 
   /** The orders are in the modules' order. */
   async command(orders: ReadonlyMap<string, Order>): Promise<void> {
+    for (const name of [...this.#orders.keys()].filter((each) => !orders.has(each))) {
+      await this.#drop(name);
+      await this.#services.publish(name, NO_HANDLERS);
+    }
     this.#orders = orders;
     for (const [name, { verdict, isInstalled, plan }] of orders) {
+      // With no folder, its owner may well be uninstalling it by hand.
+      if (!plan) this.#runners.get(name)?.release.stopHealing();
       if (verdict.state === 'held') continue;
       const isOn = verdict.state === 'on';
       const before = this.#runners.get(name);

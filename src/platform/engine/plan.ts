@@ -19,6 +19,7 @@ export interface Sources {
   /** Undefined while the ModuleConfig `deckhouse` is invalid, with no valid one before it. */
   readonly settings: PlatformSettings | undefined;
   readonly installed: ReadonlySet<string>;
+  readonly lastGroupOf: (name: string) => string | undefined;
   readonly configs: Configs;
   readonly scripts: EnabledScripts;
 }
@@ -35,7 +36,8 @@ export interface Plan {
   readonly circumstances: Circumstances;
 }
 
-const NO_FOLDER = 'its folder is missing, so it is left as it is: bring the folder back, or uninstall its release';
+const NO_FOLDER =
+  'its folder is missing, so it is left as it is: bring the folder back, or disable it and uninstall its release';
 
 export function bundled(shared: Shared, settings: Sources['settings']): Pick<Circumstances, 'bundle' | 'shared'> {
   const bundle = settings && (settings.bundle ?? 'Default');
@@ -53,6 +55,7 @@ export async function makePlan(sources: Sources, signal: AbortSignal): Promise<P
     const candidate = {
       name,
       folder: folder ?? error,
+      lastGroup: sources.lastGroupOf(name),
       installed: installed.has(name),
       enabled: config ? config.enabled : object?.spec.enabled,
       badSettings: config && !config.settings ? config.message || 'its settings are invalid' : undefined,

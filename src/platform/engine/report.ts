@@ -82,10 +82,18 @@ function ownProperties({ definition, weight, origin }: ModuleFolder, version: st
 }
 
 /** With no folder, what it has said of itself stays. */
-export function propertiesOf({ folder, offer }: Report, version: string, before: ModuleProperties = {}): ModuleProperties {
+export function propertiesOf(
+  { folder, offer }: Report,
+  version: string,
+  before: ModuleProperties = {},
+): ModuleProperties {
   const { availableSources, releaseChannel, updatePolicy } = offer ?? {};
   const isDelivered = !folder || folder.origin;
-  return { ...(folder ? ownProperties(folder, version) : before), availableSources, ...(isDelivered && { releaseChannel, updatePolicy }) };
+  return {
+    ...(folder ? ownProperties(folder, version) : before),
+    availableSources,
+    ...(isDelivered && { releaseChannel, updatePolicy }),
+  };
 }
 
 /** Undefined where the object should go on saying what it says. */
@@ -99,7 +107,8 @@ function readinessOf(report: Report, object: ModuleObject | undefined, now: numb
   }
   if (report.offer && verdict.reason === 'NotDownloaded')
     return { phase: report.offer.phase, reason: report.offer.phase, message: report.offer.message };
-  if (verdict.isFault) return as('Held', [verdict.message, !report.folder && report.offer?.message].filter(Boolean).join('. '));
+  if (verdict.isFault)
+    return as('Held', [verdict.message, !report.folder && report.offer?.message].filter(Boolean).join('. '));
   if (verdict.state === 'off') return as('Disabled', report.configError ?? verdict.message);
   if (!progress) return before ? undefined : as('Waiting', verdict.message);
   if (progress.error) return as('RunFailed', progress.error);
@@ -128,7 +137,8 @@ export function statusOf(report: Report, object: ModuleObject | undefined, now: 
     condition('EnabledByModuleConfig', enabled === true, asked, report.configError),
     condition('EnabledByModuleManager', verdict.state !== 'off', verdict.reason, verdict.message),
     ...(report.offer || conditionOf(object, 'IsOverridden')
- ? [condition('IsOverridden', !!report.offer?.isOverridden, 'ModulePullOverride')] : []),
+      ? [condition('IsOverridden', !!report.offer?.isOverridden, 'ModulePullOverride')]
+      : []),
     ...(readiness ? [condition('IsReady', readiness.phase === 'Ready', readiness.reason, readiness.message)] : []),
   ];
   const lines = hooks.map(({ name, error }) => `${name}: ${error?.replaceAll('\n', ' ').slice(0, 500) ?? 'ok'}`);

@@ -1,6 +1,7 @@
 /** One module, from its CRDs to its removal. It has queues of its own, so it holds up no other. */
 import { PLATFORM_NAMESPACE } from '../../api/module.ts';
 import { messageOf } from '../../telemetry/errors.ts';
+import { stageChart } from '../helm/chart.ts';
 import { Release } from '../helm/release.ts';
 import type { Hooks } from '../hooks/hooks.ts';
 import type { Owner } from '../hooks/run.ts';
@@ -68,10 +69,15 @@ export class ModuleRunner {
         if (!this.#isInRun && checksum(this.values.current) !== before) this.#request('ModuleValuesChanged');
       },
     };
-    this.release = new Release(services, { name, namespace: PLATFORM_NAMESPACE }, dir, () => {
-      this.#hasCrds = false;
-      this.#damper.call(() => this.#request('ResourcesAbsent'));
-    });
+    this.release = new Release(
+      services,
+      { name, namespace: PLATFORM_NAMESPACE },
+      (target) => stageChart(folder, target),
+      () => {
+        this.#hasCrds = false;
+        this.#damper.call(() => this.#request('ResourcesAbsent'));
+      },
+    );
   }
 
   get progress(): Progress {
@@ -215,16 +221,20 @@ export class ModuleRunner {
   async #delete(signal: AbortSignal): Promise<void> {
     const { publish, log } = this.#services;
     const { name } = this.folder;
-    const hooks = await this.#load(signal);
-    const { conversions } = hooks.handlers;
+    const exists = await this.release.exists(signal);
+    // A module that has installed nothing must go although its hooks are broken.
+    const hooks = await this.#load(signal).catch((error: unknown) => {
+      if (exists || signal.aborted) throw error;
+      return void log.warn({ module: name }, `${name}: it is removed without its hooks: ${messageOf(error)}`);
+    });
     // A webhook must not refuse its own module's removal.
-    await publish(name, { admissions: [], conversions });
-    if (hooks.has('beforeDeleteHelm') || hooks.has('afterDeleteHelm')) await hooks.watch();
-    if (await this.release.exists(signal)) {
-      await hooks.runStage('beforeDeleteHelm', 'ModuleDelete', signal);
+    await publish(name, { admissions: [], conversions: hooks?.handlers.conversions ?? [] });
+    if (hooks?.has('beforeDeleteHelm') || hooks?.has('afterDeleteHelm')) await hooks.watch(signal, 'leaving');
+    if (exists) {
+      await hooks?.runStage('beforeDeleteHelm', 'ModuleDelete', signal);
       await this.release.uninstall(signal);
     }
-    await hooks.runStage('afterDeleteHelm', 'ModuleDelete', signal);
+    await hooks?.runStage('afterDeleteHelm', 'ModuleDelete', signal);
     await publish(name, NO_HANDLERS);
     log.info({ module: name }, `${name}: removed`);
     this.#advance({ step: 'removed', error: undefined });

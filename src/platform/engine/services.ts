@@ -35,15 +35,15 @@ export async function loadHooks(
   return { hooks: new Hooks(services, owner, usable, onChange), settingsChecks };
 }
 
-/** Conversions are served first, since a snapshot may need them. Admission waits for its snapshots. */
+/** Its webhooks answer from the first: an earlier leader may have registered them, and its own hooks' writes meet them. */
 export async function startHooks(
   { publish }: Services,
   name: string,
   hooks: Hooks,
   signal: AbortSignal,
 ): Promise<void> {
-  const { admissions, conversions } = hooks.handlers;
-  if (conversions.length > 0) await publish(name, { admissions: undefined, conversions });
+  const { handlers } = hooks;
+  await publish(name, { ...handlers, isStarting: true });
   await hooks.start(signal);
-  await publish(name, { admissions, conversions });
+  await publish(name, handlers);
 }

@@ -17,7 +17,7 @@ const SELECTION = { labelSelector: 'app.kubernetes.io/managed-by=Helm', metadata
 const part = z.object({
   apiVersion: z.string(),
   kind: z.string(),
-  metadata: z.object({ name: z.string(), namespace: z.string().nullish() }),
+  metadata: z.object({ name: z.coerce.string().default(''), namespace: z.string().nullish() }),
 });
 
 export interface Part {
@@ -32,13 +32,27 @@ interface Guarded {
   readonly onMissing: () => void;
 }
 
-/** The objects that must stay. A Job with a time to live is meant to go. */
-export function partsOf({ name, namespace }: ReleaseName, manifest: string): Part[] {
-  return parseTyped(`the manifest of ${name}`, manifest)
-    .flatMap((each) => (valueAt(each, 'kind') === 'List' ? listAt(each, 'items') : [each]))
-    .filter((each) => valueAt(each, 'kind') !== 'Job' || valueAt(each, 'spec', 'ttlSecondsAfterFinished') === undefined)
+export function objectsOf(
+  { name, namespace }: ReleaseName,
+  manifest: string,
+  counts?: (object: unknown) => boolean,
+): Part[] {
+  const opened = (each: unknown): unknown[] =>
+    /List$/.test(String(valueAt(each, 'kind'))) && valueAt(each, 'items')
+      ? listAt(each, 'items').flatMap(opened)
+      : [each];
+  return parseTyped(`the manifest of ${name}`, manifest, 'last wins')
+    .flatMap(opened)
+    .filter((each) => counts?.(each) ?? true)
     .flatMap((each) => part.safeParse(each).data ?? [])
     .map(({ metadata, ...type }) => ({ ...type, name: metadata.name, namespace: metadata.namespace || namespace }));
+}
+
+/** The objects that must stay. A Job with a time to live is meant to go. */
+export function partsOf(release: ReleaseName, manifest: string): Part[] {
+  const stays = (each: unknown): boolean =>
+    valueAt(each, 'kind') !== 'Job' || valueAt(each, 'spec', 'ttlSecondsAfterFinished') === undefined;
+  return objectsOf(release, manifest, stays).filter(({ name }) => name);
 }
 
 function typeOf({ apiVersion, kind }: Pick<Part, 'apiVersion' | 'kind'>): string {

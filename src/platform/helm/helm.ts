@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { Slots } from '../../kube/slots.ts';
 import type { JsonObject } from '../json.ts';
-import { outputOf } from '../program.ts';
+import { checkEnded, runProgram } from '../program.ts';
 import type { Chart } from './chart.ts';
 
 export const CHECKSUM_LABEL = 'moduleChecksum';
@@ -11,6 +11,8 @@ export const CHECKSUM_LABEL = 'moduleChecksum';
 export interface ReleaseName {
   readonly name: string;
   readonly namespace: string;
+  /** It takes over no object that is there already. */
+  readonly isConfined?: boolean;
 }
 
 export interface Capabilities {
@@ -23,6 +25,14 @@ const MAX_MANIFEST_BYTES = 64 * 1024 * 1024;
 /** A run that takes longer is waiting, as for a Job, and no longer keeps others from the processor. */
 const BUSY_MS = 3000;
 const INHERITED = /^(PATH|HOME|KUBECONFIG|KUBERNETES_SERVICE_(HOST|PORT))$/;
+
+/** Helm's errors go into a status, and the API server's quote the value at fault, or a whole object. */
+export function withoutValues(said: string): string {
+  return said
+    .replace(/^level=.*\n?/gm, '')
+    .replace(/(Invalid value: )(?:"(?:[^"\\]|\\.)*"|.*?(?=: ))/g, '$1…')
+    .replace(/&?value\.\w+\{.*?\}|(?<=error found in #\d+ byte of ).*/g, '…');
+}
 
 export class Helm {
   readonly #env: NodeJS.ProcessEnv;
@@ -62,8 +72,9 @@ export class Helm {
     const flags = [
       '--install',
       '--skip-crds',
-      '--take-ownership',
-      '--force-conflicts',
+      // Published charts are made for Helm 3, and server-side apply refuses some, as for a variable that is set twice.
+      '--server-side=false',
+      ...(release.isConfined ? [] : ['--take-ownership']),
       '--history-max=3',
       '--values=-',
     ];
@@ -97,9 +108,11 @@ export class Helm {
       timeoutMs: (TIMEOUT_MINUTES + 1) * 60_000,
       maxOutputBytes: MAX_MANIFEST_BYTES,
     };
-    return outputOf(program, signal).finally(() => {
+    const ended = await runProgram(program, signal).finally(() => {
       clearTimeout(timer);
       giveBack();
     });
+    checkEnded(program.title, { ...ended, stderr: withoutValues(ended.stderr) });
+    return ended.stdout;
   }
 }

@@ -21,16 +21,20 @@ function recordOf({ secret }: Revision): z.infer<typeof record> {
   return record.parse(JSON.parse(gunzipSync(packed, { maxOutputLength: MAX_RECORD_BYTES }).toString()));
 }
 
-/** In whatever state it is. */
-export async function newestRevision(
+/** In whatever state they are, and the newest first. */
+export async function revisionsOf(
   client: Client,
   { name, namespace }: ReleaseName,
   signal: AbortSignal,
-): Promise<Revision | undefined> {
+): Promise<Revision[]> {
   const all = await listAll(client, SECRETS, { namespace, labelSelector: `owner=helm,name=${name}` }, signal);
-  const [secret] = all.sort((a, b) => Number(b.metadata.labels?.version) - Number(a.metadata.labels?.version));
-  const { status = '', [CHECKSUM_LABEL]: checksum } = secret?.metadata.labels ?? {};
-  return secret && { status, checksum, secret };
+  return all
+    .sort((a, b) => Number(b.metadata.labels?.version) - Number(a.metadata.labels?.version))
+    .map((secret) => ({
+      secret,
+      status: secret.metadata.labels?.status ?? '',
+      checksum: secret.metadata.labels?.[CHECKSUM_LABEL],
+    }));
 }
 
 /** It has none of the chart's Helm hooks. */
@@ -38,12 +42,18 @@ export function manifestOf(revision: Revision): string {
   return recordOf(revision).manifest;
 }
 
-export function isStuck({ status }: Revision): boolean {
-  return status.startsWith('pending-') || status === 'uninstalling';
+/** Makes Helm able to go on from whatever was interrupted, or has failed. */
+export async function recover(client: Client, revisions: readonly Revision[], signal: AbortSignal): Promise<void> {
+  const [newest] = revisions;
+  // Helm would take the next try for an upgrade, and never run the chart's install hooks.
+  if (revisions.every(({ status }) => status === 'failed' || status === 'pending-install'))
+    for (const { secret } of revisions) await client.delete(SECRETS, secret.metadata, {}, signal);
+  else if (newest?.status.startsWith('pending-') || newest?.status === 'uninstalling')
+    await markFailed(client, newest, signal);
 }
 
 /** Helm upgrades from a failed revision, and from no stuck one. A rollback would first put old objects back. */
-export async function markFailed(client: Client, revision: Revision, signal: AbortSignal): Promise<void> {
+async function markFailed(client: Client, revision: Revision, signal: AbortSignal): Promise<void> {
   const before = recordOf(revision);
   const info = { ...before.info, status: 'failed', description: `Interrupted while ${revision.status}` };
   const release = btoa(gzipSync(JSON.stringify({ ...before, info })).toString('base64'));

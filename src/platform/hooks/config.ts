@@ -25,8 +25,18 @@ const READINESS_SCHEDULE = [{ name: 'moduleReadinessSchedule', crontab: '*/15 * 
 export function parseCrontab(crontab: string): (after: number) => number | undefined {
   const every = parseDuration(/^@every\s+(.*)/.exec(crontab.trim())?.[1] ?? '');
   if (every) return (after) => after + Math.max(every, 1000);
-  // Go's cron reads `5/10` as `5-max/10`, and `?` as `*`.
-  const cron = new Cron(crontab.trim().replaceAll('?', '*'), { utcOffset: 0, sloppyRanges: true });
+  const [, timezone, written = ''] = /^(?:(?:CRON_)?TZ=(\S+)\s+)?(.*)$/s.exec(crontab.trim()) ?? [];
+  // Go's cron reads `5/10` as `5-max/10`, `?` as `*`, and a step that is longer than its field as the first value.
+  const fields = written.replaceAll('?', '*').split(/\s+/);
+  const [firsts, spans] = [
+    [0, 0, 0, 1, 1, 0],
+    [60, 60, 24, 31, 12, 7],
+  ].map((each) => each.slice(-fields.length));
+  const clamped = fields.map((field, n) =>
+    Number(/^\*\/(\d+)$/.exec(field)?.[1]) >= (spans?.[n] ?? Infinity) ? firsts?.[n] : field,
+  );
+  const cron = new Cron(clamped.join(' '), { ...(timezone ? { timezone } : { utcOffset: 0 }), sloppyRanges: true });
+  cron.nextRun();
   return (after) => cron.nextRun(new Date(after))?.getTime();
 }
 

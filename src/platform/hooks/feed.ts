@@ -10,6 +10,7 @@ export class Feed {
   readonly binding: KubernetesBinding;
   readonly #enqueue: (trigger: Trigger) => void;
   #watch: Watch | undefined;
+  #opening: Promise<Watch> | undefined;
   /** While a Synchronization is due, it will tell all. While one runs, events are held. */
   #state: 'due' | 'live' | Trigger[] = 'due';
   #waiting = 0;
@@ -24,7 +25,9 @@ export class Feed {
   }
 
   async open(cluster: Cluster, signal: AbortSignal): Promise<void> {
-    this.#watch ??= await Watch.start(cluster, this.binding, signal, (event, entry) => this.#onEvent(event, entry));
+    const start = (): Promise<Watch> =>
+      Watch.start(cluster, this.binding, signal, (event, entry) => this.#onEvent(event, entry));
+    this.#watch ??= await (this.#opening ??= start().finally(() => (this.#opening = undefined)));
   }
 
   /** Events flow once this has ended. */

@@ -4,6 +4,7 @@ import type * as z from 'zod';
 import { GLOBAL_STAGES, MODULE_STAGES, type Sharing, type Stage } from '../../api/hook-config.ts';
 import { GLOBAL } from '../../api/module.ts';
 import { Slots } from '../../kube/slots.ts';
+import { untilAborted, within } from '../../reconcile/queue.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import { parseJsonStream, type JsonObject } from '../json.ts';
 import type { Meters } from '../metrics.ts';
@@ -14,6 +15,7 @@ import { Feed } from './feed.ts';
 import { bucketOf, keepSchedule } from './pace.ts';
 import { runHook, type Owner, type Responses, type Surroundings } from './run.ts';
 import { contextsOf, HookTask, snapshotsFor, type Trigger } from './triggers.ts';
+import { NoSuchKind } from './watch.ts';
 
 export interface HookServices extends Surroundings {
   readonly queues: Queues;
@@ -81,8 +83,10 @@ export class Hooks {
         live.hook.config[`kubernetes${type}`].map((spec) => ({
           type,
           spec,
-          review: (review: JsonObject, signal: AbortSignal) =>
-            this.#ask(live, spec, { type, review }, 'VALIDATING_RESPONSE_PATH', admissionAnswer, signal),
+          review: async (review: JsonObject, signal: AbortSignal) => {
+            await this.watch(signal, undefined, [live]);
+            return this.#ask(live, spec, { type, review }, 'VALIDATING_RESPONSE_PATH', admissionAnswer, signal);
+          },
         })),
       ),
     );
@@ -115,7 +119,7 @@ export class Hooks {
   /** onStartup, Synchronization, and then events and schedules. A further call goes on where a failed one stopped. */
   async start(signal: AbortSignal): Promise<void> {
     await this.runStage('onStartup', 'Startup', signal);
-    await this.watch();
+    await this.watch(signal);
     const fresh = this.#all.filter(({ done }) => !done.has('Synchronization'));
     for (const live of fresh) {
       await this.#synchronize(live, signal);
@@ -127,16 +131,18 @@ export class Hooks {
     }
   }
 
-  /** Fills the snapshots, and runs nothing. */
-  async watch(): Promise<void> {
+  /** Fills the snapshots, and runs nothing. For an owner that is leaving, that of a kind which has gone stays empty. */
+  async watch(signal: AbortSignal, state?: 'leaving', all = this.#all): Promise<void> {
     const open = (hook: Hook, feed: Feed): Promise<void> =>
       feed.open(this.#services, this.#watching.signal).catch((error: unknown) => {
+        if (state && error instanceof NoSuchKind) return;
         throw new Error(`${hook.name}, binding ${feed.binding.name}: ${messageOf(error)}`, { cause: error });
       });
-    const results = await Promise.allSettled(
-      this.#all.flatMap(({ hook, feeds }) => feeds.map((feed) => open(hook, feed))),
-    );
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    const opening = Promise.allSettled(all.flatMap(({ hook, feeds }) => feeds.map((feed) => open(hook, feed))));
+    const waiting = within(signal);
+    const results = await Promise.race([opening, untilAborted(waiting.signal)]).finally(() => waiting.abort());
+    signal.throwIfAborted();
+    for (const result of results ?? []) if (result.status === 'rejected') throw result.reason;
   }
 
   async runStage(stage: Stage, activation: string, signal: AbortSignal): Promise<void> {

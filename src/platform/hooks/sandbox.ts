@@ -20,6 +20,7 @@ export interface SandboxOptions {
 export interface Home {
   readonly name: string;
   readonly dir: string;
+  readonly env?: Readonly<Record<string, string>>;
 }
 
 export interface Call {
@@ -41,6 +42,7 @@ export interface Outcome extends Ended {
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_PRINTED_BYTES = 4 * 1024 * 1024;
+const SHIPPED_LIBRARIES = 'lib/python/dist';
 const VENV_PYTHON = 'hooks/venv/bin/python3';
 /** How to reach the cluster and the world. An isolated program gets none of them. */
 const OUTWARD = /^(KUBECONFIG|KUBERNETES_SERVICE_(HOST|PORT)|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
@@ -106,6 +108,7 @@ export class Sandbox {
       const paths = Object.fromEntries(files.map((name) => [name, pathOf(name)]));
       const env = {
         ...Object.fromEntries(Object.entries(own).filter(([name]) => !isolated && OUTWARD.test(name))),
+        ...home.env,
         ...paths,
         ADMISSION_RESPONSE_PATH: paths.VALIDATING_RESPONSE_PATH,
         PATH: own.PATH,
@@ -113,11 +116,14 @@ export class Sandbox {
         HOME: isolated ? '/tmp' : temporary,
         TMPDIR: isolated ? '/tmp' : temporary,
         MODULE_NAME: home.name,
-        MODULE_DIR: dir,
+        D8_MODULE_ROOT: dir,
         FAIRLEAD_SHELL_LIB: path.join(runtimeDir, 'shell_lib.sh'),
         PYTHONDONTWRITEBYTECODE: '1',
         // A module with its own Python brings its own libraries too.
-        PYTHONPATH: interpreter[0]?.endsWith(VENV_PYTHON) ? undefined : path.join(runtimeDir, 'python'),
+        PYTHONPATH: [
+          path.join(dir, SHIPPED_LIBRARIES),
+          ...(interpreter[0]?.endsWith(VENV_PYTHON) ? [] : [path.join(runtimeDir, 'python')]),
+        ].join(':'),
       };
       const cell = JSON.stringify({ root: temporary, module: dir, runtime: runtimeDir, exchange, hidden });
       const isolator = isolated ? ['python3', '-IS', path.join(runtimeDir, 'isolate.py'), cell] : [];

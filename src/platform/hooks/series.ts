@@ -11,9 +11,9 @@ const number = z.number().nullish();
 const line = z.object({
   name: z
     .string()
-    .regex(/^[a-z_:][\w:]*$/i)
+    .regex(/^([a-z_:][\w:]*)?$/i)
     .optional(),
-  action: z.enum(['add', 'set', 'observe', 'expire']).optional(),
+  action: z.enum(['add', 'set', 'observe', 'expire', '']).optional(),
   value: number,
   add: number,
   set: number,
@@ -48,7 +48,7 @@ export function parseMetrics(text: string): MetricOperation[] {
     const { data, error } = line.safeParse(each);
     if (!data) throw refuse(describeIssues(error));
     const { name, add, set, labels, buckets, group = '' } = data;
-    const action = data.action ?? (typeof add === 'number' ? 'add' : 'set');
+    const action = data.action || (typeof add === 'number' ? 'add' : 'set');
     const value = data.value ?? add ?? set;
     if (action === 'expire' && !group) throw refuse('expire needs a group');
     if (action === 'expire') return { action, group };

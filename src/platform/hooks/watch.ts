@@ -51,6 +51,8 @@ function enveloped(kind: Kind<AnyObject>): Kind<Envelope> {
   return { ...kind, schema };
 }
 
+export class NoSuchKind extends Error {}
+
 export class Watch {
   readonly #cluster: Cluster;
   readonly #watched: Watched;
@@ -65,6 +67,7 @@ export class Watch {
   >();
   readonly #filtering: WorkQueue<'changes'>;
   #onEvent: OnEvent | undefined;
+  #unfiltered: string | undefined;
   #onRefused: ((error: unknown) => void) | undefined;
 
   private constructor(cluster: Cluster, watched: Watched, kind: Kind<AnyObject>, signal: AbortSignal) {
@@ -82,7 +85,7 @@ export class Watch {
   static async start(cluster: Cluster, watched: Watched, signal: AbortSignal, onEvent?: OnEvent): Promise<Watch> {
     const { kind: name, apiVersion, jqFilter } = watched;
     const kind = await cluster.discovery.find(name, apiVersion);
-    if (!kind) throw new Error(`the cluster has no kind ${name}${apiVersion ? ` in ${apiVersion}` : ''}`);
+    if (!kind) throw new NoSuchKind(`the cluster has no kind ${name}${apiVersion ? ` in ${apiVersion}` : ''}`);
     if (jqFilter) await runJq(jqFilter, [], signal);
     const watch = new Watch(cluster, watched, kind, signal);
     const waiting = within(signal);
@@ -133,6 +136,8 @@ export class Watch {
     await Promise.all([...this.#namespaces.values()].flatMap(({ informers }) => informers.map(({ synced }) => synced)));
     await this.#filtering.idle();
     if (this.#changes.length > 0) throw new Error(`cannot filter ${this.#kind.plural}: the log has the cause`);
+    // With an object missing from the snapshot, a chart would delete what it has made for that object.
+    if (this.#unfiltered) throw new Error(this.#unfiltered);
   }
 
   #enter(namespace: string): void {
@@ -184,7 +189,10 @@ export class Watch {
       for (const { key, object } of changes) {
         const result = object && results.shift();
         if (!result || 'value' in result) this.#settle(key, object, result);
-        else this.#cluster.log.warn(`a jqFilter fails on the ${this.#kind.kind} ${key}: ${result.error}`);
+        else
+          this.#cluster.log.warn(
+            (this.#unfiltered = `its jqFilter fails on the ${this.#kind.kind} ${key}: ${result.error}`),
+          );
       }
     }
   }

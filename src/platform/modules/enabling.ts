@@ -13,6 +13,8 @@ export interface Candidate {
   readonly name: string;
   /** A text says why the folder cannot be read. */
   readonly folder: Described | string;
+  /** Its exclusiveGroup, as it was while its folder could be read. */
+  readonly lastGroup?: string;
   /** It runs, or has left something in the cluster. */
   readonly installed: boolean;
   /** Its ModuleConfig's word. */
@@ -187,7 +189,8 @@ class Decision {
   #rivalOf(name: string, group: string): string | undefined {
     const isNew = !this.#byName.get(name)?.installed;
     return [...this.#byName.values()].find((other) => {
-      if (other.name === name || describedOf(other)?.definition.exclusiveGroup !== group) return false;
+      const folder = describedOf(other);
+      if (other.name === name || (folder ? folder.definition.exclusiveGroup : other.lastGroup) !== group) return false;
       const decided = this.verdicts.get(other.name);
       if (decided) return decided.state !== 'off';
       return isNew && other.installed && (wishOf(other, this.#circumstances).state === 'on' || !!this.#keptBy(other));

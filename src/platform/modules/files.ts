@@ -17,7 +17,7 @@ const MAX_FILES = 100_000;
 const TOP_FILES = /^(module\.yaml|Chart\.yaml|values\.yaml|values\.schema\.json|images_digests\.json|enabled)$/;
 
 /** The folders that no chart reads. A batch hook alone is larger than Helm lets a file be. */
-export const NOT_CHART = ['hooks', 'docs', 'images'];
+export const NOT_CHART = ['hooks', 'lib/python', 'docs', 'images'];
 
 /** At any depth, sorted, with no dot-names. `skip` gets the paths of folders and files. */
 export async function listFiles(root: string, skip: (name: string) => boolean = () => false): Promise<File[]> {
@@ -41,7 +41,7 @@ export async function listFiles(root: string, skip: (name: string) => boolean = 
 
 /** It leaves out what a hook may write beside itself, or the module would start anew after each run. */
 export async function fingerprintOf(dir: string): Promise<string> {
-  const files = await listFiles(dir, (name) => /^(docs|images)$|(^|\/)(venv|__pycache__)$/.test(name));
+  const files = await listFiles(dir, (name) => /^(docs|images|lib\/python)$|(^|\/)(venv|__pycache__)$/.test(name));
   const counts = ({ name, isExecutable }: File): boolean => {
     if (name.startsWith('hooks/')) return isExecutable || /\.(py|sh|ya?ml)$/.test(name);
     return name.includes('/') || isExecutable || TOP_FILES.test(name);

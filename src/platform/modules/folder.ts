@@ -51,6 +51,7 @@ export interface ModuleFolder extends Configurable {
   readonly warnings: readonly Diagnostic[];
 }
 
+const PARTS = ['module.yaml', 'Chart.yaml', 'values.yaml', 'templates', 'hooks', 'crds', 'openapi', 'enabled'];
 const DEFAULT_WEIGHT = 900;
 const REGISTRY_VALUE = { properties: { registry: { type: 'object', additionalProperties: true } } };
 
@@ -142,6 +143,9 @@ export async function readModule(
     return void errors.push(...error.diagnostics);
   };
   const has = async (name: string): Promise<boolean> => !!(await stat(path.join(dir, name)).catch(unlessAbsent));
+  // A folder that has been emptied must not pass for a module that nothing turns on or guards.
+  if (!(await Promise.all(PARTS.map(has))).some(Boolean))
+    throw invalid(dir, 'is not a module: it has no module.yaml, templates or hooks');
   const named = { ...namesOf(dir), ...known };
   const definition = (await readDefinition(dir, warnings).catch(note)) ?? { name: named.name };
   const { name, weight = named.weight } = definition;

@@ -29,11 +29,24 @@ export async function switchModule(
   const guard = guardOf(name, { definition: { name, disable: module?.properties.disableOptions } });
   if (!enabled && guard && wasInstalled(module) && !isAllowed && !allowDisabling)
     throw invalid('error', `${guard}\nThe flag --allow-disabling does that.`);
+  return setEnabled(client, name, enabled, isAllowed || allowDisabling);
+}
+
+/** False if the config said so already. */
+export async function setEnabled(
+  client: Client,
+  name: string,
+  enabled: boolean,
+  mayDisable: boolean,
+): Promise<boolean> {
+  const config = await client.get(MODULE_CONFIGS, { name });
   // A permission that outlived its use would let a later slip through.
-  const allows = !enabled && (isAllowed || allowDisabling);
-  if (config?.spec.enabled === enabled && allows === isAllowed) return false;
-  const object = { metadata: { name, annotations: { [ALLOW_DISABLING]: allows ? 'true' : null } }, spec: { enabled } };
+  const allows = !enabled && mayDisable;
+  if (config?.spec.enabled === enabled && allows === (config.metadata.annotations?.[ALLOW_DISABLING] === 'true'))
+    return false;
+  const object = { metadata: { annotations: { [ALLOW_DISABLING]: allows ? 'true' : null } }, spec: { enabled } };
   if (config) await client.patch(MODULE_CONFIGS, { name }, object);
-  else await client.create(MODULE_CONFIGS, allows ? object : { ...object, metadata: { name } });
+  else
+    await client.apply(MODULE_CONFIGS, { name }, allows ? object : { spec: { enabled } }, { fieldManager: 'fairlead' });
   return true;
 }

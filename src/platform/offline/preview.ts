@@ -41,10 +41,7 @@ export async function inScratchDir<T>(work: (dir: string) => Promise<T>): Promis
 
 /** Throws InvalidInput. */
 export async function openModule(dir: string): Promise<ModuleFolder> {
-  const has = (name: string): Promise<unknown> => stat(path.join(dir, name)).catch(unlessAbsent);
-  if (!(await has('./'))) throw invalid(dir, 'is not a folder');
-  const parts = await Promise.all(['module.yaml', 'Chart.yaml', 'templates', 'hooks', 'crds', 'openapi'].map(has));
-  if (!parts.some(Boolean)) throw invalid(dir, 'is not a module: it has no module.yaml, templates or hooks');
+  if (!(await stat(`${dir}/`).catch(unlessAbsent))) throw invalid(dir, 'is not a folder');
   return readModule(dir, '');
 }
 
@@ -58,15 +55,17 @@ function documentsOf({ name: file, text }: Source): Given[] {
   });
 }
 
+function isConfigOf(name: string, document: JsonObject): boolean {
+  return /^ModuleConfig$/i.test(String(document.kind)) && valueAt(document, 'metadata', 'name') === name;
+}
+
 async function settingsIn(
   given: readonly Given[],
   name: string,
   format: SettingsFormat,
   signal: AbortSignal,
 ): Promise<JsonObject> {
-  const found = given.findLast(
-    ({ document }) => /^ModuleConfig$/i.test(String(document.kind)) && valueAt(document, 'metadata', 'name') === name,
-  );
+  const found = given.findLast(({ document }) => isConfigOf(name, document));
   if (!found) return {};
   try {
     const written = objectAt(found.document, 'spec');
@@ -97,6 +96,10 @@ export async function imaginedValues(
     if (!roots.some((root) => root in document))
       throw invalid(file, `has no values under ${roots.join(' or ')}${didYouMean(first, roots)}`);
   }
+  const isUsed = ({ document }: Given): boolean =>
+    !('kind' in document) || [GLOBAL, folder.name].some((name) => isConfigOf(name, document));
+  const unused = imagined.sources.find(({ name }) => !given.some((each) => each.file === name && isUsed(each)));
+  if (unused) throw invalid(unused.name, `has neither values nor a ModuleConfig named ${folder.name} or ${GLOBAL}`);
   const enabledModules = [folder.name, ...dependenciesOf(folder)].sort();
   const global = new Values({ key: GLOBAL, settings: globalFormat() });
   const facts = { ...globalFacts(imagined, imagined), enabledModules };

@@ -30,12 +30,18 @@ export interface WrittenAccess {
 
 const dockerConfig = z.object({
   auths: z
-    .record(z.string(), z.object({ auth: z.string().optional(), username: z.string().optional(), password: z.string().optional() }))
+    .record(
+      z.string(),
+      z.object({ auth: z.string().optional(), username: z.string().optional(), password: z.string().optional() }),
+    )
     .default({}),
 });
 
 export function hostOf(repo: string): string {
-  return repo.replace(/^\w+:\/\//, '').replace(/\/.*/s, '').toLowerCase();
+  return repo
+    .replace(/^\w+:\/\//, '')
+    .replace(/\/.*/s, '')
+    .toLowerCase();
 }
 
 /** From the text of Docker's config.json. */
@@ -49,7 +55,8 @@ export function loginIn(config: string, repo: string): Login | undefined {
 }
 
 export function accessOf({ repo: written, scheme, ca, dockerCfg, login, password = '' }: WrittenAccess): Access {
-  const [, prefix, host, path = ''] = /^(?:(https?|oci):\/\/)?([\w[][\w.:[\]-]*)((?:\/[a-z0-9][a-z0-9._-]*)*)\/?$/i.exec(written.trim()) ?? [];
+  const [, prefix, host, path = ''] =
+    /^(?:(https?|oci):\/\/)?([\w[][\w.:[\]-]*)((?:\/[a-z0-9][a-z0-9._-]*)*)\/?$/i.exec(written.trim()) ?? [];
   if (!host || !URL.canParse(`https://${host}`))
     throw new Error('the repository must be a host and a path, such as registry.example.com/modules');
   const repo = host.toLowerCase() + path;
@@ -63,7 +70,12 @@ export function basic({ username, password }: Login): string {
 }
 
 /** What modules' charts read as `registry`. */
-export function registryValue({ repo, isPlain, ca = '', login }: Access): Record<'base' | 'dockercfg' | 'scheme' | 'ca', string> {
+export function registryValue({
+  repo,
+  isPlain,
+  ca = '',
+  login,
+}: Access): Record<'base' | 'dockercfg' | 'scheme' | 'ca', string> {
   const auths = { [hostOf(repo)]: login ? { auth: basic(login).slice('Basic '.length) } : {} };
   return { base: repo, dockercfg: btoa(JSON.stringify({ auths })), scheme: isPlain ? 'HTTP' : 'HTTPS', ca };
 }

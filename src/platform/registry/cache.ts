@@ -23,7 +23,8 @@ async function freshOrKept<T>(fresh: Promise<T>, kept: () => Promise<T>): Promis
   const keptOrFresh = (): Promise<T> => kept().catch(() => fresh);
   const first = await Promise.race([Promise.allSettled([fresh]), sleep(PATIENCE_MS, [], { ref: false })]);
   const [result] = first;
-  const isAnswered = result?.status === 'fulfilled' || (result?.reason instanceof RegistryError && result.reason.status === 404);
+  const isAnswered =
+    result?.status === 'fulfilled' || (result?.reason instanceof RegistryError && result.reason.status === 404);
   return isAnswered ? fresh : keptOrFresh();
 }
 
@@ -44,13 +45,20 @@ export class Cache {
     const [local, file] = [this.#store.child(name), path.join(this.#tagsDir, checksum(name))];
     const keptTags = async (): Promise<string[]> => (await readFile(file, 'utf8')).split('\n').filter(Boolean);
     return {
-      tags: () => freshOrKept(upstream.tags().then((tags) => this.#keepTags(file, tags)), keptTags),
+      tags: () =>
+        freshOrKept(
+          upstream.tags().then((tags) => this.#keepTags(file, tags)),
+          keptTags,
+        ),
       manifest: async (reference) => {
         const kept = await local.manifest(reference).catch(() => undefined);
         if (kept && DIGEST.test(reference)) return kept;
         const manifest = await freshOrKept(upstream.manifest(reference), () => local.manifest(reference));
         if (manifest.digest !== kept?.digest)
-          await Promise.race([this.#copy(upstream, local, manifest, reference), sleep(COPY_WAIT_MS, undefined, { ref: false })]);
+          await Promise.race([
+            this.#copy(upstream, local, manifest, reference),
+            sleep(COPY_WAIT_MS, undefined, { ref: false }),
+          ]);
         return manifest;
       },
       openBlob: (digest, method) => local.openBlob(digest, method).catch(() => upstream.openBlob(digest, method)),

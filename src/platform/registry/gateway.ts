@@ -34,22 +34,34 @@ function refuse(response: ServerResponse, status: number, message: string): void
 async function relay(from: IncomingMessage, response: ServerResponse, store: string): Promise<void> {
   const headers = Object.fromEntries(Object.entries(from.headers).filter(([name]) => name !== 'authorization'));
   const onward = request(`http://${store}`, { method: from.method, path: from.url, headers });
-  const answered = new Promise<IncomingMessage>((resolve, reject) => onward.on('response', resolve).on('error', reject));
+  const answered = new Promise<IncomingMessage>((resolve, reject) =>
+    onward.on('response', resolve).on('error', reject),
+  );
   from.on('error', (error) => onward.destroy(error)).pipe(onward);
   const answer = await answered;
   await pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.headers));
 }
 
-async function serve(source: Source, [topic, reference]: readonly string[], method: string, response: ServerResponse): Promise<void> {
+async function serve(
+  source: Source,
+  [topic, reference]: readonly string[],
+  method: string,
+  response: ServerResponse,
+): Promise<void> {
   if (topic === 'tags') return send(response, { status: 200, body: { tags: await source.tags() } });
   if (topic === 'manifests') {
     const { bytes, digest, mediaType } = await source.manifest(reference ?? '');
-    return void response.writeHead(200, { 'content-type': mediaType, 'content-length': bytes.length, 'docker-content-digest': digest }).end(bytes);
+    return void response
+      .writeHead(200, { 'content-type': mediaType, 'content-length': bytes.length, 'docker-content-digest': digest })
+      .end(bytes);
   }
   if (!reference || !DIGEST.test(reference)) return refuse(response, 404, 'that is no digest');
   const blob = await source.openBlob(reference, method);
   const length = blob.headers['content-length'];
-  await pipeline(blob, response.writeHead(200, { 'docker-content-digest': reference, ...(length && { 'content-length': length }) }));
+  await pipeline(
+    blob,
+    response.writeHead(200, { 'docker-content-digest': reference, ...(length && { 'content-length': length }) }),
+  );
 }
 
 export function gateway(options: GatewayOptions, signal: AbortSignal): RequestListener {
@@ -63,19 +75,28 @@ export function gateway(options: GatewayOptions, signal: AbortSignal): RequestLi
     if (pathname === '/healthz') return send(response, { status: 200, body: {} });
     if (!(socket instanceof TLSSocket)) return refuse(response, 400, 'use HTTPS');
     const matches = (username: string): boolean =>
-      !!passwords[username] && timingSafeEqual(hash(headers.authorization ?? ''), hash(basic({ username, password: passwords[username] })));
-    if (!matches(READER) && !matches(WRITER)) return refuse(response, 401, `the logins are in the Secret ${GATEWAY.secret}`);
-    if (!isReading && !(mode === 'Local' && matches(WRITER))) return refuse(response, 403, `only ${WRITER} may push, and only in the mode Local`);
+      !!passwords[username] &&
+      timingSafeEqual(hash(headers.authorization ?? ''), hash(basic({ username, password: passwords[username] })));
+    if (!matches(READER) && !matches(WRITER))
+      return refuse(response, 401, `the logins are in the Secret ${GATEWAY.secret}`);
+    if (!isReading && !(mode === 'Local' && matches(WRITER)))
+      return refuse(response, 403, `only ${WRITER} may push, and only in the mode Local`);
     if (/^\/v2\/?$/.test(pathname)) return send(response, { status: 200, body: {} });
     if (!upstream) return relay(asked, response, store);
     const [, path = '', ...rest] = ROUTE.exec(decodeURIComponent(pathname)) ?? [];
     if (rest.length === 0) return refuse(response, 404, `the repositories are under ${GATEWAY.path}`);
-    await serve(mode === 'Proxy' ? cache.before(upstream.child(path), path) : upstream.child(path), rest, method, response);
+    await serve(
+      mode === 'Proxy' ? cache.before(upstream.child(path), path) : upstream.child(path),
+      rest,
+      method,
+      response,
+    );
   };
   return (asked, response) =>
     void answer(asked, response).catch((error: unknown) => {
       const isMissing = error instanceof RegistryError && error.status === 404;
-      if (!isMissing) log.warn(`cannot answer ${asked.method ?? ''} ${asked.url?.replace(/\?.*/, '') ?? ''}: ${messageOf(error)}`);
+      if (!isMissing)
+        log.warn(`cannot answer ${asked.method ?? ''} ${asked.url?.replace(/\?.*/, '') ?? ''}: ${messageOf(error)}`);
       refuse(response, isMissing ? 404 : 502, messageOf(error));
     });
 }

@@ -10,7 +10,11 @@ import { parseVersion } from '../releases/decide.ts';
 import type { Manifest, Repository } from './repository.ts';
 import { METADATA_LIMITS, unpackImage, type Limits } from './unpack.ts';
 
-const canary = z.object({ enabled: z.boolean().optional(), waves: z.coerce.number().optional(), interval: z.union([z.string(), z.number()]).optional() });
+const canary = z.object({
+  enabled: z.boolean().optional(),
+  waves: z.coerce.number().optional(),
+  interval: z.union([z.string(), z.number()]).optional(),
+});
 
 const versionFile = z.object({
   version: z.string().refine((text) => !!parseVersion(text), 'must be a version such as v1.2.3'),

@@ -46,12 +46,21 @@ export class RegistryMode {
     const { client, log } = options;
     const onChange = (): void => (this.wake(), options.onChange());
     const watch = <T extends KubeObject>(kind: Kind<T>, name: string): Informer<T> => {
-      const informer = new Informer(client, kind, { namespace: PLATFORM_NAMESPACE, fieldSelector: `metadata.name=${name}`, log, onChange });
+      const informer = new Informer(client, kind, {
+        namespace: PLATFORM_NAMESPACE,
+        fieldSelector: `metadata.name=${name}`,
+        log,
+        onChange,
+      });
       this.#informers.push(informer);
       return informer;
     };
     this.#options = options;
-    this.#secrets = { registry: watch(SECRETS, REGISTRY_SECRET), gateway: watch(SECRETS, GATEWAY.secret), ca: watch(SECRETS, CA_SECRET) };
+    this.#secrets = {
+      registry: watch(SECRETS, REGISTRY_SECRET),
+      gateway: watch(SECRETS, GATEWAY.secret),
+      ca: watch(SECRETS, CA_SECRET),
+    };
     this.#service = watch(SERVICES, GATEWAY.service);
     this.#work = loop(log, 'set up the', (_, signal) => this.#reconcile(signal));
     this.synced = Promise.all(this.#informers.map(({ synced }) => synced));
@@ -75,7 +84,12 @@ export class RegistryMode {
 
   /** It changes when a repository may be reached in another way. */
   get mark(): string {
-    return checksum([this.#options.settings()?.registry, this.#registrySecret?.data, this.#gatewaySecret?.data, this.#clusterIp]);
+    return checksum([
+      this.#options.settings()?.registry,
+      this.#registrySecret?.data,
+      this.#gatewaySecret?.data,
+      this.#clusterIp,
+    ]);
   }
 
   /** Global values, which turn the registry module on and restart its pods. */
@@ -93,10 +107,12 @@ export class RegistryMode {
       return upstream ? { ...upstream, repo: access.repo.replace(IN_CLUSTER, upstream.repo) } : access;
     }
     const root = [IN_CLUSTER, this.#upstream()?.repo].find(isUnder);
-    if (!root && this.#mode === 'Local') throw new Error(`the registry mode Local dials no other registry: use a repository under ${IN_CLUSTER}`);
+    if (!root && this.#mode === 'Local')
+      throw new Error(`the registry mode Local dials no other registry: use a repository under ${IN_CLUSTER}`);
     if (!root) return access;
     const [secret, ip] = [this.#gatewaySecret, this.#clusterIp];
-    if (!secret || !ip) throw new Error(`the registry mode ${this.#mode} waits for the module registry to be installed`);
+    if (!secret || !ip)
+      throw new Error(`the registry mode ${this.#mode} waits for the module registry to be installed`);
     return {
       ...{ repo: IN_CLUSTER + access.repo.slice(root.length), isPlain: false, ca: secretText(secret, 'ca.crt') },
       login: { username: READER, password: secretText(secret, READER) },
@@ -116,7 +132,9 @@ export class RegistryMode {
   imageRepository(): string | undefined {
     if (this.#mode !== 'Unmanaged') return IN_CLUSTER;
     if (this.#options.settings()?.registry?.unmanaged) return this.#upstream()?.repo;
-    return this.#registrySecret && (secretText(this.#registrySecret, 'imagesRegistry').trim() || this.#upstream()?.repo);
+    return (
+      this.#registrySecret && (secretText(this.#registrySecret, 'imagesRegistry').trim() || this.#upstream()?.repo)
+    );
   }
 
   wake(): void {
@@ -136,8 +154,16 @@ export class RegistryMode {
       return accessOf({ ...written, repo: imagesRepo, login: username ?? (license && 'license-token'), password });
     }
     const secret = this.#registrySecret;
-    const [scheme, ca, address, path, whole] = ['scheme', 'ca', 'address', 'path', 'imagesRegistry'].map((key) => secretText(secret, key).trim());
-    if (secret) return accessOf({ repo: address ? address + (path ?? '') : (whole ?? ''), scheme, ca, dockerCfg: secret.data?.['.dockerconfigjson'] });
+    const [scheme, ca, address, path, whole] = ['scheme', 'ca', 'address', 'path', 'imagesRegistry'].map((key) =>
+      secretText(secret, key).trim(),
+    );
+    if (secret)
+      return accessOf({
+        repo: address ? address + (path ?? '') : (whole ?? ''),
+        scheme,
+        ca,
+        dockerCfg: secret.data?.['.dockerconfigjson'],
+      });
     const repo = repositoryOf(image);
     return repo !== IN_CLUSTER && repo.includes('/') && /[.:]/.test(hostOf(repo)) ? accessOf({ repo }) : undefined;
   }
@@ -145,16 +171,24 @@ export class RegistryMode {
   async #reconcile(signal: AbortSignal): Promise<number | undefined> {
     const { client, settings, image } = this.#options;
     if (!settings() || this.#informers.some(({ hasSynced }) => !hasSynced)) return undefined;
-    const [mode, secret, ref] = [this.#mode, this.#gatewaySecret, { name: GATEWAY.secret, namespace: PLATFORM_NAMESPACE }];
+    const [mode, secret, ref] = [
+      this.#mode,
+      this.#gatewaySecret,
+      { name: GATEWAY.secret, namespace: PLATFORM_NAMESPACE },
+    ];
     if (mode === 'Unmanaged') {
       // The module stays for as long as this very pod's image comes from it.
       if (secret && repositoryOf(image) !== IN_CLUSTER) await client.delete(SECRETS, ref, {}, signal);
       return undefined;
     }
     const upstream = mode === 'Local' ? undefined : this.#upstream();
-    if (mode !== 'Local' && !upstream) throw new Error(`the mode ${mode} needs registry.${mode.toLowerCase()}.imagesRepo`);
+    if (mode !== 'Local' && !upstream)
+      throw new Error(`the mode ${mode} needs registry.${mode.toLowerCase()}.imagesRepo`);
     const data = await this.#gatewayData({ version: 1, mode, upstream }, signal);
-    if (checksum(data) !== checksum(secret?.data)) this.#secrets.gateway.observe(await client.apply(SECRETS, ref, { data }, { fieldManager: FIELD_MANAGER }, signal));
+    if (checksum(data) !== checksum(secret?.data))
+      this.#secrets.gateway.observe(
+        await client.apply(SECRETS, ref, { data }, { fieldManager: FIELD_MANAGER }, signal),
+      );
     return RENEWAL_CHECK_MS;
   }
 
@@ -164,11 +198,21 @@ export class RegistryMode {
     const authority = await renewedAuthority(CA_SECRET, stored, now);
     const ref = { name: CA_SECRET, namespace: PLATFORM_NAMESPACE };
     if (authority !== stored)
-      this.#secrets.ca.observe(await this.#options.client.apply(SECRETS, ref, { data: dataOf(authority) }, { fieldManager: FIELD_MANAGER }, signal));
+      this.#secrets.ca.observe(
+        await this.#options.client.apply(
+          SECRETS,
+          ref,
+          { data: dataOf(authority) },
+          { fieldManager: FIELD_MANAGER },
+          signal,
+        ),
+      );
     let pair = pairIn(secret);
     if (!pair?.certificate.endsWith(authority.certificate) || now >= pair.renewAt || (ip && !pair.parsed.checkIP(ip)))
       pair = await serverPair(authority, [GATEWAY.host, 'localhost', '127.0.0.1', ...(ip ? [ip] : [])], now);
-    const [reader = '', writer = ''] = [READER, WRITER].map((name) => secretText(secret, name) || randomBytes(24).toString('base64url'));
+    const [reader = '', writer = ''] = [READER, WRITER].map(
+      (name) => secretText(secret, name) || randomBytes(24).toString('base64url'),
+    );
     // For containerd, which cannot resolve a Service's name.
     const host = JSON.stringify(`https://${joinPort(ip ?? GATEWAY.host, GATEWAY.port)}`);
     const hosts = `[host.${host}]\ncapabilities = ["pull", "resolve"]\nca = "ca.crt"\n[host.${host}.header]\nauthorization = "${basic({ username: READER, password: reader })}"\n`;

@@ -67,7 +67,8 @@ export class Repository {
     const tags = new Set<string>();
     let url: URL | undefined = new URL(this.#path('tags/list'), this.#session.origin);
     for (let pages = 0; url; pages++) {
-      if (tags.size > MAX_TAGS || pages > MAX_PAGES) throw new Error(`${this.title} has over the limit of ${MAX_TAGS} tags`);
+      if (tags.size > MAX_TAGS || pages > MAX_PAGES)
+        throw new Error(`${this.title} has over the limit of ${MAX_TAGS} tags`);
       const response = await this.#send(' (its tags)', { url });
       const page = tagList.safeParse(parseJsonStream((await readAll(response, 'a page of tags')).toString())?.[0]).data;
       if (!page) throw new Error(`${this.title}: the answer is no list of tags`);
@@ -82,10 +83,17 @@ export class Repository {
   /** `reference` is a tag or a digest. It may be an index. */
   async manifest(reference: string): Promise<Manifest> {
     if (!TAG.test(reference) && !DIGEST.test(reference)) throw new Error(`${reference} is neither a tag nor a digest`);
-    const response = await this.#send(`:${reference}`, { url: this.#path(`manifests/${reference}`), headers: { accept: ACCEPTED.join() } });
+    const response = await this.#send(`:${reference}`, {
+      url: this.#path(`manifests/${reference}`),
+      headers: { accept: ACCEPTED.join() },
+    });
     const bytes = await readAll(response, 'the manifest');
-    const [digest, claimed] = [digestOf(bytes), DIGEST.test(reference) ? reference : response.headers['docker-content-digest']];
-    if (claimed && claimed !== digest) throw new Error(`${this.title}:${reference}: the manifest does not match its digest`);
+    const [digest, claimed] = [
+      digestOf(bytes),
+      DIGEST.test(reference) ? reference : response.headers['docker-content-digest'],
+    ];
+    if (claimed && claimed !== digest)
+      throw new Error(`${this.title}:${reference}: the manifest does not match its digest`);
     const { data } = contents.safeParse(parseJsonStream(bytes.toString())?.[0]);
     if (!data?.config && !data?.manifests) throw new Error(`${this.title}:${reference} is no OCI or Docker image`);
     return { ...data, digest, bytes, mediaType: response.headers['content-type'] ?? '' };
@@ -95,7 +103,8 @@ export class Repository {
   async image(reference: string): Promise<Manifest> {
     const manifest = await this.manifest(reference);
     const own = process.arch.replace('x64', 'amd64');
-    const chosen = manifest.manifests?.find(({ platform }) => platform?.architecture === own) ?? manifest.manifests?.[0];
+    const chosen =
+      manifest.manifests?.find(({ platform }) => platform?.architecture === own) ?? manifest.manifests?.[0];
     return chosen ? { ...(await this.manifest(chosen.digest)), digest: manifest.digest } : manifest;
   }
 
@@ -131,9 +140,14 @@ export class Repository {
     return !!(await this.openBlob(digest, 'HEAD').catch(unlessMissing))?.resume();
   }
 
-  async putBlob({ digest, size }: Pick<Descriptor, 'digest' | 'size'>, open: () => Buffer | AsyncIterable<Buffer>): Promise<void> {
+  async putBlob(
+    { digest, size }: Pick<Descriptor, 'digest' | 'size'>,
+    open: () => Buffer | AsyncIterable<Buffer>,
+  ): Promise<void> {
     if (await this.hasBlob(digest)) return;
-    const begun = (await this.#send('', { method: 'POST', url: this.#path('blobs/uploads/'), body: Buffer.alloc(0) })).resume();
+    const begun = (
+      await this.#send('', { method: 'POST', url: this.#path('blobs/uploads/'), body: Buffer.alloc(0) })
+    ).resume();
     const url = new URL(begun.headers.location ?? '', this.#session.origin);
     url.searchParams.set('digest', digest);
     const [content, headers] = [open(), { 'content-type': 'application/octet-stream', 'content-length': String(size) }];
@@ -143,7 +157,14 @@ export class Repository {
 
   async putManifest(reference: string, { bytes, mediaType }: Pick<Manifest, 'bytes' | 'mediaType'>): Promise<void> {
     const headers = { 'content-type': mediaType };
-    (await this.#send(`:${reference}`, { method: 'PUT', url: this.#path(`manifests/${reference}`), headers, body: bytes })).resume();
+    (
+      await this.#send(`:${reference}`, {
+        method: 'PUT',
+        url: this.#path(`manifests/${reference}`),
+        headers,
+        body: bytes,
+      })
+    ).resume();
   }
 
   #path(rest: string): string {
@@ -153,14 +174,22 @@ export class Repository {
 
   #send(what: string, request: Omit<Request, 'name'>): ReturnType<Session['send']> {
     return this.#session.send({ ...request, name: this.#name }).catch((error: unknown) => {
-      throw error instanceof RegistryError ? new RegistryError(error.status, `${this.title}${what}: ${error.message}`) : error;
+      throw error instanceof RegistryError
+        ? new RegistryError(error.status, `${this.title}${what}: ${error.message}`)
+        : error;
     });
   }
 }
 
 /** With every image of an index. */
-export async function copyImage(from: Repository, to: Repository, manifest: Manifest, reference: string): Promise<void> {
+export async function copyImage(
+  from: Repository,
+  to: Repository,
+  manifest: Manifest,
+  reference: string,
+): Promise<void> {
   for (const { digest } of manifest.manifests ?? []) await copyImage(from, to, await from.manifest(digest), digest);
-  for (const blob of [manifest.config ?? [], manifest.layers ?? []].flat()) await to.putBlob(blob, () => from.blob(blob));
+  for (const blob of [manifest.config ?? [], manifest.layers ?? []].flat())
+    await to.putBlob(blob, () => from.blob(blob));
   await to.putManifest(reference, manifest);
 }

@@ -74,15 +74,24 @@ export class Session {
   async send(request: Request): Promise<IncomingMessage> {
     let url = new URL(request.url, this.origin);
     let hasLoggedIn = request.body instanceof Readable;
-    for (let redirects = 0; ; ) {
+    for (let redirects = 0; ;) {
       // Blobs are often kept elsewhere, and that place must not get the login.
       const authorization = url.origin === this.origin ? this.#passes.get(request.name) : undefined;
-      const response = await this.#exchange(url, { ...request, headers: { ...request.headers, ...(authorization && { authorization }) } });
+      const response = await this.#exchange(url, {
+        ...request,
+        headers: { ...request.headers, ...(authorization && { authorization }) },
+      });
       const { statusCode: status = 0, headers } = response;
       if (status < 300) return response;
       const said = refusal.safeParse(await jsonOf(response).catch(() => undefined)).data?.errors[0]?.message;
-      if (status < 400 && headers.location && !request.body && redirects++ < MAX_REDIRECTS) url = new URL(headers.location, url);
-      else if (status === 401 && !hasLoggedIn && url.origin === this.origin && (await this.#logIn(request, headers['www-authenticate'])))
+      if (status < 400 && headers.location && !request.body && redirects++ < MAX_REDIRECTS)
+        url = new URL(headers.location, url);
+      else if (
+        status === 401 &&
+        !hasLoggedIn &&
+        url.origin === this.origin &&
+        (await this.#logIn(request, headers['www-authenticate']))
+      )
         hasLoggedIn = true;
       else throw this.#refused(status, url, said);
     }
@@ -90,20 +99,26 @@ export class Session {
 
   #refused(status: number, { host }: URL, said?: string): RegistryError {
     const hint = this.#access.login ? ': check the login' : `: there is no login for ${hostOf(this.#access.repo)}`;
-    return new RegistryError(status, `${host} answered ${status}${said ? ` (${said.slice(0, 200)})` : ''}${[401, 403].includes(status) ? hint : ''}`);
+    return new RegistryError(
+      status,
+      `${host} answered ${status}${said ? ` (${said.slice(0, 200)})` : ''}${[401, 403].includes(status) ? hint : ''}`,
+    );
   }
 
   async #logIn({ name, method = 'GET' }: Request, challenge = ''): Promise<boolean> {
     const { login, isPlain } = this.#access;
     if (!/^bearer /i.test(challenge)) return !!(login && this.#passes.set(name, basic(login)));
-    const field = (key: string): string => new RegExp(`\\b${key}=(?:"([^"]*)"|([^,\\s]*))`, 'i').exec(challenge)?.slice(1).join('') ?? '';
+    const field = (key: string): string =>
+      new RegExp(`\\b${key}=(?:"([^"]*)"|([^,\\s]*))`, 'i').exec(challenge)?.slice(1).join('') ?? '';
     const url = new URL(field('realm'), this.origin);
-    if (login && !isPlain && url.protocol !== 'https:') throw new RegistryError(401, `${url.host} asks for the login without TLS`);
+    if (login && !isPlain && url.protocol !== 'https:')
+      throw new RegistryError(401, `${url.host} asks for the login without TLS`);
     if (field('service')) url.searchParams.set('service', field('service'));
     url.searchParams.set('scope', `repository:${name}:${['GET', 'HEAD'].includes(method) ? 'pull' : 'pull,push'}`);
     const response = await this.#exchange(url, { headers: login && { authorization: basic(login) } });
     const { token, access_token: other } = grant.safeParse(await jsonOf(response)).data ?? {};
-    if (!token && !other) throw this.#refused(response.statusCode === 200 ? 401 : (response.statusCode ?? 0), url, 'no token');
+    if (!token && !other)
+      throw this.#refused(response.statusCode === 200 ? 401 : (response.statusCode ?? 0), url, 'no token');
     return !!this.#passes.set(name, `Bearer ${token || (other ?? '')}`);
   }
 

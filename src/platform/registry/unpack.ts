@@ -1,5 +1,16 @@
 /** Unpacks an image into a new folder. Links are made last, so nothing is ever written through one. */
-import { closeSync, copyFileSync, createReadStream, createWriteStream, lstatSync, mkdirSync, openSync, rmSync, symlinkSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  copyFileSync,
+  createReadStream,
+  createWriteStream,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  symlinkSync,
+  writeSync,
+} from 'node:fs';
 import { mkdir, open, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -36,7 +47,7 @@ function confined(name: string): string {
 /** Follows a link as the kernel would, through the other links too. Throws if it ever leaves the root. */
 export function checkLink(links: ReadonlyMap<string, string>, name: string): void {
   const [left, here] = [name.split('/'), [] as string[]];
-  for (let followed = 0, step; (step = left.shift()) !== undefined; ) {
+  for (let followed = 0, step; (step = left.shift()) !== undefined;) {
     if (step === '..' && here.pop() === undefined) throw outside(name);
     if (['', '.', '..'].includes(step)) continue;
     const target = links.get([...here, step].join('/'));
@@ -69,7 +80,8 @@ class Tree {
     for (let parent = path.dirname(name); parent !== '.'; parent = path.dirname(parent))
       if (this.#links.has(parent)) throw new Error(`${name} lies behind the link ${parent}`);
     if (base === OPAQUE) return this.#clear(path.dirname(name), layer);
-    if (base.startsWith(WHITEOUT)) return this.#remove(confined(`${path.dirname(name)}/${base.slice(WHITEOUT.length)}`));
+    if (base.startsWith(WHITEOUT))
+      return this.#remove(confined(`${path.dirname(name)}/${base.slice(WHITEOUT.length)}`));
     if (entry.type === 'Directory') {
       if (this.#written.has(name)) this.#remove(name);
       return void mkdirSync(file, { recursive: true });
@@ -94,7 +106,8 @@ class Tree {
   }
 
   #count(bytes: number): void {
-    if ((this.bytes += bytes) > this.#limits.bytes) throw new Error(`it is over the limit of ${this.#limits.bytes >> 20} MiB`);
+    if ((this.bytes += bytes) > this.#limits.bytes)
+      throw new Error(`it is over the limit of ${this.#limits.bytes >> 20} MiB`);
   }
 
   #write(entry: ReadEntry, file: string): void {
@@ -102,7 +115,7 @@ class Tree {
     this.close();
     const descriptor = (this.#descriptor = openSync(file, 'wx', (entry.mode ?? 0) & 0o111 ? 0o755 : 0o644));
     entry.on('data', (chunk: Buffer) => {
-      for (let done = 0; done < chunk.length; ) done += writeSync(descriptor, chunk, done);
+      for (let done = 0; done < chunk.length;) done += writeSync(descriptor, chunk, done);
     });
   }
 
@@ -123,7 +136,8 @@ class Tree {
   }
 
   #clear(folder: string, layer: number): void {
-    for (const [name, from] of this.#written) if (from < layer && (folder === '.' || name.startsWith(`${folder}/`))) this.#remove(name);
+    for (const [name, from] of this.#written)
+      if (from < layer && (folder === '.' || name.startsWith(`${folder}/`))) this.#remove(name);
   }
 }
 
@@ -144,24 +158,35 @@ async function unpackLayer(file: string, tree: Tree, layer: number, limits: Limi
   });
   parser.on('error', (error: Error & { tarCode?: string }) => {
     // Images that only carry a tag or a label have a layer with no entries.
-    if (!(isEnded && error.message.includes('Unrecognized'))) failure ??= new Error(`a layer is truncated, or no tar: ${error.message}`);
+    if (!(isEnded && error.message.includes('Unrecognized')))
+      failure ??= new Error(`a layer is truncated, or no tar: ${error.message}`);
   });
   parser.on('eof', () => (isEnded = true));
-  await pipeline(createReadStream(file), magic.readUInt16BE() === 0x1f8b ? createGunzip() : new PassThrough(), async (chunks: AsyncIterable<Buffer>) => {
-    let read = 0;
-    for await (const chunk of chunks) {
-      if (read === 0 && chunk.readUInt8() === 0x1f) throw new Error('a layer is packed twice');
-      if ((read += chunk.length) > 2 * limits.bytes) throw new Error(`it is over the limit of ${limits.bytes >> 20} MiB`);
-      parser.write(chunk);
-      if (failure) throw failure;
-    }
-    if (read > 0) parser.end();
-  });
+  await pipeline(
+    createReadStream(file),
+    magic.readUInt16BE() === 0x1f8b ? createGunzip() : new PassThrough(),
+    async (chunks: AsyncIterable<Buffer>) => {
+      let read = 0;
+      for await (const chunk of chunks) {
+        if (read === 0 && chunk.readUInt8() === 0x1f) throw new Error('a layer is packed twice');
+        if ((read += chunk.length) > 2 * limits.bytes)
+          throw new Error(`it is over the limit of ${limits.bytes >> 20} MiB`);
+        parser.write(chunk);
+        if (failure) throw failure;
+      }
+      if (read > 0) parser.end();
+    },
+  );
   if (failure) throw failure;
 }
 
 /** Gives the bytes that it has unpacked. After an error, the folder is gone. */
-export async function unpackImage(repository: Repository, { layers }: Manifest, dir: string, limits: Limits): Promise<number> {
+export async function unpackImage(
+  repository: Repository,
+  { layers }: Manifest,
+  dir: string,
+  limits: Limits,
+): Promise<number> {
   if ((layers ?? []).reduce((sum, { size }) => sum + size, 0) > limits.bytes)
     throw new Error(`${repository.title} is refused: it is over the limit of ${limits.bytes >> 20} MiB`);
   const [tree, packed] = [new Tree(dir, limits), `${dir}.layer`];
@@ -174,7 +199,9 @@ export async function unpackImage(repository: Repository, { layers }: Manifest, 
       await pipeline(repository.blob(layer), createWriteStream(packed));
       await unpackLayer(packed, tree, index, limits).catch(refuse);
     }
-    await Promise.resolve().then(() => tree.finish()).catch(refuse);
+    await Promise.resolve()
+      .then(() => tree.finish())
+      .catch(refuse);
     return tree.bytes;
   } catch (error) {
     await rm(dir, { recursive: true, force: true });

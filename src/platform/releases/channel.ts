@@ -25,18 +25,25 @@ export function canaryDelayMs({ version, canary }: Announcement, channelTag: str
   if (!enabled || !Number.isSafeInteger(waves) || waves < 1) return 0;
   const hash = BigInt(`0x${murmur.x64.hash128(Buffer.from(clusterUuid + version)).slice(0, 16)}`);
   // Go writes a duration as a text, or as nanoseconds.
-  return Number(hash % BigInt(waves)) * (typeof interval === 'number' ? interval / 1e6 : (parseDuration(interval) ?? 0));
+  return (
+    Number(hash % BigInt(waves)) * (typeof interval === 'number' ? interval / 1e6 : (parseDuration(interval) ?? 0))
+  );
 }
 
 /** Rejects if a minor version on the way is missing. The channel's own release then says what it waits for. */
-export async function followChannel<T extends ReleaseObject>(ledger: Ledger<T>, following: Following<T>): Promise<void> {
+export async function followChannel<T extends ReleaseObject>(
+  ledger: Ledger<T>,
+  following: Following<T>,
+): Promise<void> {
   const { releases, target, jumps, stride = 1, repository, create } = following;
   const [current, wanted] = [parseVersion(following.current), parseVersion(target.version)];
   if (!wanted) return;
   const orderOf = ({ spec }: T): number | undefined => parseVersion(spec.version)?.compare(wanted);
   for (const release of releases) {
-    if (orderOf(release) === 1 && release.status?.phase === 'Pending' && !ledger.trialOf(release)) await ledger.delete(release);
-    if (orderOf(release) === 0 && release.status?.phase !== 'Deployed') await ledger.followSuspension(release, !!target.suspend);
+    if (orderOf(release) === 1 && release.status?.phase === 'Pending' && !ledger.trialOf(release))
+      await ledger.delete(release);
+    if (orderOf(release) === 0 && release.status?.phase !== 'Deployed')
+      await ledger.followSuspension(release, !!target.suspend);
   }
   if (current && wanted.compare(current) <= 0) return;
   const ensure = async (version: string): Promise<void> => {

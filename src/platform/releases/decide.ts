@@ -97,7 +97,10 @@ function gapBefore({ number, jumps }: Known, current: SemVer, stride = 1): strin
 function turnOf(release: Known, current: SemVer, policy: Policy, now: number): { action: Action; message: string } {
   const { name, number, approved, applyAfter = now, disruptions = [] } = release;
   const { mode, windows = [], notification, prefix } = policy;
-  const wait = (message: string, until?: number): ReturnType<typeof turnOf> => ({ action: { type: 'wait', name, until }, message });
+  const wait = (message: string, until?: number): ReturnType<typeof turnOf> => ({
+    action: { type: 'wait', name, until },
+    message,
+  });
   const isPatch = isSameMinor(number, current);
   const isByHand = mode === 'Manual' || (mode === 'AutoPatch' && !isPatch);
   const dueAfter = (time: number): number => (mode === 'Manual' ? now : isByHand ? time : nextInWindow(windows, time));
@@ -105,33 +108,56 @@ function turnOf(release: Known, current: SemVer, policy: Policy, now: number): {
   if (notification && !release.applyNow && !release.notified && (notification.ofPatches || !isPatch)) {
     const earliest = Math.max(applyAfter, now + notification.leadMs);
     const moved = earliest > Math.max(applyAfter, now) ? earliest : undefined;
-    const action = { type: 'notify', name, applyAfter: moved, applyTime: Math.max(earliest, dueAfter(earliest)) } as const;
+    const action = {
+      type: 'notify',
+      name,
+      applyAfter: moved,
+      applyTime: Math.max(earliest, dueAfter(earliest)),
+    } as const;
     return { action, message: 'Waits for its notification to be accepted' };
   }
   if (policy.asksForDisruptions && disruptions.length > 0)
-    return wait(`Waits for approval of its disruptions (${disruptions.join(', ')}): annotate it with ${prefix}disruption-approved=true`);
+    return wait(
+      `Waits for approval of its disruptions (${disruptions.join(', ')}): annotate it with ${prefix}disruption-approved=true`,
+    );
   const due = release.applyNow ? now : dueAfter(Math.max(applyAfter, now));
   if (isByHand && !approved && !release.applyNow) {
     const [what, also] = [isPatch ? 'patch' : 'minor version', due > now ? `, and then until ${at(due)}` : ''];
-    return wait(`Waits for approval, as a ${what} does in the mode ${mode}${also}: annotate it with ${prefix}approved=true`, due > now ? due : undefined);
+    return wait(
+      `Waits for approval, as a ${what} does in the mode ${mode}${also}: annotate it with ${prefix}approved=true`,
+      due > now ? due : undefined,
+    );
   }
   if (due <= now) return { action: { type: 'deploy', name }, message: 'Is being deployed' };
-  return wait(due > applyAfter ? `Waits for the update window, until ${at(due)}` : `Is postponed until ${at(due)}, by its applyAfter`, due);
+  return wait(
+    due > applyAfter
+      ? `Waits for the update window, until ${at(due)}`
+      : `Is postponed until ${at(due)}, by its applyAfter`,
+    due,
+  );
 }
 
 /** Undefined for one that may still be deployed. */
-function settledAs(release: Known, current: SemVer | undefined, isFirstOfVersion: boolean): [ReleasePhase, string] | undefined {
+function settledAs(
+  release: Known,
+  current: SemVer | undefined,
+  isFirstOfVersion: boolean,
+): [ReleasePhase, string] | undefined {
   const { number, phase, suspension } = release;
   const order = current ? number.compare(current) : 1;
   if (order === 0 && isFirstOfVersion) return ['Deployed', ''];
   if (order > 0) return suspension ? ['Suspended', suspension] : undefined;
-  return phase === 'Superseded' || phase === 'Deployed' ? ['Superseded', ''] : ['Skipped', 'A later release is deployed'];
+  return phase === 'Superseded' || phase === 'Deployed'
+    ? ['Superseded', '']
+    : ['Skipped', 'A later release is deployed'];
 }
 
 /** The releases that a later one makes needless, each with that one. */
 function passedOver(open: readonly Known[], current: SemVer | undefined): Map<Known, Known> {
   const replaces = (later: Known, each: Known): boolean =>
-    !!later.force || (!each.force && (!current || isSameMinor(later.number, each.number) || mayJump(later.jumps, later.number, current)));
+    !!later.force ||
+    (!each.force &&
+      (!current || isSameMinor(later.number, each.number) || mayJump(later.jumps, later.number, current)));
   return new Map(
     open.flatMap((each, index) => {
       const later = open.slice(index + 1).findLast((other) => replaces(other, each));
@@ -143,9 +169,18 @@ function passedOver(open: readonly Known[], current: SemVer | undefined): Map<Kn
 export function decideReleases(releases: readonly Release[], policy: Policy, situation: Situation): Decision {
   const current = parseVersion(situation.current);
   const outcomes = new Map<string, Outcome>();
-  const set = ({ name, number, approved }: Release & { number?: SemVer }, phase: ReleasePhase, message: string): void => {
-    const needsNone = policy.mode === 'Auto' || (policy.mode === 'AutoPatch' && !!number && !!current && isSameMinor(number, current));
-    outcomes.set(name, { phase, message, approved: !!approved || needsNone || phase === 'Deployed' || phase === 'Superseded' });
+  const set = (
+    { name, number, approved }: Release & { number?: SemVer },
+    phase: ReleasePhase,
+    message: string,
+  ): void => {
+    const needsNone =
+      policy.mode === 'Auto' || (policy.mode === 'AutoPatch' && !!number && !!current && isSameMinor(number, current));
+    outcomes.set(name, {
+      phase,
+      message,
+      approved: !!approved || needsNone || phase === 'Deployed' || phase === 'Superseded',
+    });
   };
   const known = releases.flatMap((release) => {
     const number = parseVersion(release.version);
@@ -169,13 +204,23 @@ export function decideReleases(releases: readonly Release[], policy: Policy, sit
   if (next) {
     const ignored = policy.mode === 'Ignore' ? "Waits for its policy's mode to be another than Ignore" : undefined;
     const unmet = next.unmet && `Waits for its requirements: ${next.unmet}`;
-    const obstacle = situation.hold ?? (next.force ? undefined : (ignored ?? (current && gapBefore(next, current, policy.stride)) ?? unmet));
+    const obstacle =
+      situation.hold ??
+      (next.force ? undefined : (ignored ?? (current && gapBefore(next, current, policy.stride)) ?? unmet));
     const turn = obstacle || next.force || !current ? undefined : turnOf(next, current, policy, situation.now);
     action = turn?.action ?? { type: obstacle ? 'wait' : 'deploy', name: next.name };
     set(next, 'Pending', obstacle ?? turn?.message ?? 'Is being deployed');
   }
-  const isFinished = ({ name, number }: Known): boolean => !!current && number.compare(current) < 0 && outcomes.get(name)?.phase !== 'Deployed';
-  return { outcomes, action, surplus: known.filter(isFinished).slice(0, -FINISHED_KEPT).map(({ name }) => name) };
+  const isFinished = ({ name, number }: Known): boolean =>
+    !!current && number.compare(current) < 0 && outcomes.get(name)?.phase !== 'Deployed';
+  return {
+    outcomes,
+    action,
+    surplus: known
+      .filter(isFinished)
+      .slice(0, -FINISHED_KEPT)
+      .map(({ name }) => name),
+  };
 }
 
 /** The highest patch of each minor version between two versions. Throws if a minor version has no tag. */
@@ -184,7 +229,8 @@ export function steppingStones(tags: readonly string[], current: SemVer, target:
   const numbers = tags.flatMap((tag) => (tag.startsWith('v') ? (parseVersion(tag) ?? []) : []));
   for (const number of numbers.sort(semver.compare)) {
     const isBetween = number.compare(current) > 0 && number.compare(target) < 0 && number.prerelease.length === 0;
-    if (isBetween && !isSameMinor(number, current) && !isSameMinor(number, target)) highest.set(`${number.major}.${number.minor}`, number);
+    if (isBetween && !isSameMinor(number, current) && !isSameMinor(number, target))
+      highest.set(`${number.major}.${number.minor}`, number);
   }
   let before = current;
   for (const number of [...highest.values(), target]) {

@@ -59,7 +59,10 @@ export class Ledger<T extends ReleaseObject> {
   readonly #kind: Kind<T>;
   readonly #prefix: string;
   /** By UID. What has failed is not tried on each pass. */
-  readonly #setbacks = new Map<string, { readonly inputs: string; readonly message: string; readonly retryAt: number }>();
+  readonly #setbacks = new Map<
+    string,
+    { readonly inputs: string; readonly message: string; readonly retryAt: number }
+  >();
 
   constructor(client: Client, log: Logger, kind: Kind<T>, prefix: string, onChange: (release: T) => void) {
     this.#client = client;
@@ -98,8 +101,13 @@ export class Ledger<T extends ReleaseObject> {
 
   /** A name with no slash gets the kind's prefix. It fails if the release has changed meanwhile. */
   async annotate({ metadata }: T, given: Annotations, more: object = {}): Promise<T> {
-    const named = Object.entries(given).map(([name, value]) => [name.includes('/') ? name : this.#prefix + name, value] as const);
-    const patch = { ...more, metadata: { resourceVersion: metadata.resourceVersion, annotations: Object.fromEntries(named) } };
+    const named = Object.entries(given).map(
+      ([name, value]) => [name.includes('/') ? name : this.#prefix + name, value] as const,
+    );
+    const patch = {
+      ...more,
+      metadata: { resourceVersion: metadata.resourceVersion, annotations: Object.fromEntries(named) },
+    };
     const written = await this.#client.patch(this.#kind, metadata, patch);
     this.informer.observe(written);
     return written;
@@ -109,7 +117,10 @@ export class Ledger<T extends ReleaseObject> {
   async followSuspension(release: T, isSuspended: boolean): Promise<void> {
     const isOwn = release.metadata.annotations?.[SUSPENDED_BY] === BY_CHANNEL;
     if (isSuspended ? !this.has(release, 'suspended') : isOwn)
-      await this.annotate(release, { suspended: isSuspended ? 'true' : null, [SUSPENDED_BY]: isSuspended ? BY_CHANNEL : null });
+      await this.annotate(release, {
+        suspended: isSuspended ? 'true' : null,
+        [SUSPENDED_BY]: isSuspended ? BY_CHANNEL : null,
+      });
   }
 
   async closeTrial(release: T): Promise<void> {
@@ -124,7 +135,11 @@ export class Ledger<T extends ReleaseObject> {
   async markRolledBack(release: T, why: string, isOver = true): Promise<T> {
     this.#log.error(`the release ${release.metadata.name} is rolled back: ${why}`);
     const ended: Annotations = isOver ? { isUpdating: null, [TRIAL]: null } : {};
-    return this.annotate(release, { suspended: 'true', [SUSPENDED_BY]: `${ROLLED_BACK}: ${why.slice(0, 1000)}`, ...ended });
+    return this.annotate(release, {
+      suspended: 'true',
+      [SUSPENDED_BY]: `${ROLLED_BACK}: ${why.slice(0, 1000)}`,
+      ...ended,
+    });
   }
 
   /** Takes the next step, and writes the statuses. Gives the milliseconds until time alone may change something. */
@@ -135,22 +150,38 @@ export class Ledger<T extends ReleaseObject> {
     const policy = {
       ...subject.policy,
       prefix: this.#prefix,
-      notification: notification?.webhook || leadMs ? { ofPatches: notification?.releaseType === 'All', leadMs } : undefined,
+      notification:
+        notification?.webhook || leadMs ? { ofPatches: notification?.releaseType === 'All', leadMs } : undefined,
     };
     const releases = subject.releases().map((each) => this.#describe(each, subject));
     const { outcomes, action, surplus } = decideReleases(releases, policy, { current, hold, now: Date.now() });
     // The one before is retired first, so that two are never Deployed.
-    const inOrder = [...outcomes].sort(([, a], [, b]) => Number(a.phase === 'Deployed') - Number(b.phase === 'Deployed'));
-    for (const [name, outcome] of inOrder) if (name !== action?.name || action.type === 'wait') await this.#report(name, outcome, signal);
+    const inOrder = [...outcomes].sort(
+      ([, a], [, b]) => Number(a.phase === 'Deployed') - Number(b.phase === 'Deployed'),
+    );
+    for (const [name, outcome] of inOrder)
+      if (name !== action?.name || action.type === 'wait') await this.#report(name, outcome, signal);
     for (const release of surplus.flatMap((name) => this.informer.get(name) ?? [])) await this.delete(release);
 
     const [release, outcome] = [action && this.informer.get(action.name), action && outcomes.get(action.name)];
     if (!action || !release || !outcome) return Infinity;
     if (action.type === 'wait') return (action.until ?? Infinity) - Date.now();
-    return this.#attempt(release, action, subject, (message) => this.#report(action.name, { ...outcome, message }, signal), signal);
+    return this.#attempt(
+      release,
+      action,
+      subject,
+      (message) => this.#report(action.name, { ...outcome, message }, signal),
+      signal,
+    );
   }
 
-  async #attempt(release: T, action: Action, subject: Subject<T>, say: (message: string) => Promise<void>, signal: AbortSignal): Promise<number> {
+  async #attempt(
+    release: T,
+    action: Action,
+    subject: Subject<T>,
+    say: (message: string) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<number> {
     const { uid, annotations, generation } = release.metadata;
     const inputs = checksum([action.type, annotations, generation, subject.settings, subject.circumstances]);
     let setback = this.#setbacks.get(uid);
@@ -158,9 +189,17 @@ export class Ledger<T extends ReleaseObject> {
       const lead = action.type === 'notify' ? 'Waits for its notification to be accepted' : 'Cannot be deployed yet';
       const work =
         action.type === 'notify'
-          ? this.#notify(release, action, subject.settings.update?.notification ?? {}, (problem) => say(`${lead}: ${problem}`), signal)
+          ? this.#notify(
+              release,
+              action,
+              subject.settings.update?.notification ?? {},
+              (problem) => say(`${lead}: ${problem}`),
+              signal,
+            )
           : subject.prepare(release).then((prepared) => () => this.#begin(release, prepared, signal));
-      const record = await work.catch((error: unknown) => (signal.throwIfAborted(), `${lead}: ${messageOf(error)}`.slice(0, 2000)));
+      const record = await work.catch(
+        (error: unknown) => (signal.throwIfAborted(), `${lead}: ${messageOf(error)}`.slice(0, 2000)),
+      );
       if (typeof record !== 'string') return record().then(() => 0);
       if (record !== setback?.message) this.#log.warn(`${release.metadata.name}: ${record}`);
       this.#setbacks.set(uid, (setback = { inputs, message: record, retryAt: Date.now() + RETRY_MS }));
@@ -179,7 +218,12 @@ export class Ledger<T extends ReleaseObject> {
   ): Promise<() => Promise<void>> {
     const [moduleName, time] = ['moduleName' in spec ? spec.moduleName : undefined, timestamp(new Date(applyTime))];
     const body = {
-      ...{ subject: moduleName ? 'Module' : 'Deckhouse', moduleName, version: spec.version, requirements: spec.requirements },
+      ...{
+        subject: moduleName ? 'Module' : 'Deckhouse',
+        moduleName,
+        version: spec.version,
+        requirements: spec.requirements,
+      },
       ...{ changelogLink: 'changelogLink' in spec ? spec.changelogLink : undefined, applyTime: time },
       message: `${spec.version} of ${moduleName ?? 'the platform'} is available, and is not deployed before ${time}`,
     };
@@ -194,7 +238,12 @@ export class Ledger<T extends ReleaseObject> {
   async #begin(release: T, { from, to, annotations, status }: Prepared, signal: AbortSignal): Promise<void> {
     const record: Trial = { version: 1, since: Date.now(), from, to };
     const spent = { force: null, 'apply-now': null, [SUSPENDED_BY]: null };
-    const written = await this.annotate(release, { ...annotations, ...spent, isUpdating: 'true', [TRIAL]: JSON.stringify(record) });
+    const written = await this.annotate(release, {
+      ...annotations,
+      ...spent,
+      isUpdating: 'true',
+      [TRIAL]: JSON.stringify(record),
+    });
     this.#log.info(`deploying the release ${release.metadata.name}`);
     if (status) await this.#write(written, { ...written.status, ...status }, signal);
   }

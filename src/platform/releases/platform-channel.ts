@@ -51,7 +51,8 @@ export async function pollPlatformChannel(ledger: Ledger<PlatformRelease>, poll:
   const read = async (tag: string): Promise<Announcement> => {
     const image = await repository.image(tag);
     const announced = await lookInto(repository, image, workDir, readAnnouncement);
-    const isOwn = (await repository.labels(image))[OWN_LABEL] === 'fairlead' || (await isOwnImage(root, announced.version));
+    const isOwn =
+      (await repository.labels(image))[OWN_LABEL] === 'fairlead' || (await isOwnImage(root, announced.version));
     if (!isOwn) throw foreignImage(`${repository.title}:${tag}`);
     return announced;
   };

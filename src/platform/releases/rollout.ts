@@ -17,7 +17,11 @@ export function imagePatch(deployment: Deployment, image: string, setBy: string)
   const changed = (containers: Deployment['spec']['template']['spec']['containers']): object[] | undefined => {
     const own = containers.filter((each) => each.image === imageOf(deployment));
     const variable = { env: [{ name: IMAGE_VARIABLE, value: image }] };
-    const patches = own.map(({ name, env }) => ({ name, image, ...(env?.some((each) => each.name === IMAGE_VARIABLE) && variable) }));
+    const patches = own.map(({ name, env }) => ({
+      name,
+      image,
+      ...(env?.some((each) => each.name === IMAGE_VARIABLE) && variable),
+    }));
     return patches.length > 0 ? patches : undefined;
   };
   const { containers, initContainers } = spec.template.spec;

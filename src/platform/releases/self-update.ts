@@ -55,7 +55,9 @@ export class SelfUpdate {
     const { client, log } = options;
     this.#options = options;
     this.#ledger = new Ledger(client, log, PLATFORM_RELEASES, 'release.deckhouse.io/', () => this.wake());
-    this.#work = loop(log, "follow the platform's", (key, signal) => (key === CHANNEL ? this.#poll(signal) : this.#reconcile(signal)));
+    this.#work = loop(log, "follow the platform's", (key, signal) =>
+      key === CHANNEL ? this.#poll(signal) : this.#reconcile(signal),
+    );
   }
 
   wake(): void {
@@ -84,7 +86,8 @@ export class SelfUpdate {
     const deployment = this.#deployment();
     const ahead = this.#ledger.informer.list().find((release) => {
       if (this.#ledger.wasRolledBack(release)) return false;
-      const isSet = release.status?.phase === 'Deployed' && !!deployment && imageOf(deployment).endsWith(`:${tagOf(release)}`);
+      const isSet =
+        release.status?.phase === 'Deployed' && !!deployment && imageOf(deployment).endsWith(`:${tagOf(release)}`);
       return (isSet || !!this.#ledger.trialOf(release)) && parseVersion(release.spec.version)?.compare(running) === 1;
     });
     return ahead?.spec.version ?? running;
@@ -120,13 +123,20 @@ export class SelfUpdate {
     const number = parseVersion(running);
     if (!settings.releaseChannel && releases.length === 0) return undefined;
     const current = number && this.#current(running);
-    const isCurrent = ({ spec }: PlatformRelease): boolean => !!current && parseVersion(spec.version)?.compare(current) === 0;
+    const isCurrent = ({ spec }: PlatformRelease): boolean =>
+      !!current && parseVersion(spec.version)?.compare(current) === 0;
     // This process is of a release that has been rolled back, and is about to be replaced.
     if (releases.some((each) => isCurrent(each) && ledger.wasRolledBack(each)) && this.#isBeingReplaced()) return again;
     if (number && !releases.some(isCurrent))
-      await ledger.create({ metadata: { name: `v${number.version}`.toLowerCase() }, spec: { version: `v${number.version}` } });
-    const isAbove = ({ spec }: PlatformRelease): boolean => !!current && parseVersion(spec.version)?.compare(current) === 1;
-    for (const release of releases.filter((each) => each.status?.phase === 'Deployed' && isAbove(each) && !ledger.has(each, 'suspended')))
+      await ledger.create({
+        metadata: { name: `v${number.version}`.toLowerCase() },
+        spec: { version: `v${number.version}` },
+      });
+    const isAbove = ({ spec }: PlatformRelease): boolean =>
+      !!current && parseVersion(spec.version)?.compare(current) === 1;
+    for (const release of releases.filter(
+      (each) => each.status?.phase === 'Deployed' && isAbove(each) && !ledger.has(each, 'suspended'),
+    ))
       await ledger.markRolledBack(release, `${running} runs in its place`);
 
     const { mode = 'AutoPatch', windows, disruptionApprovalMode } = settings.update ?? {};
@@ -158,7 +168,10 @@ export class SelfUpdate {
     const [from, tag, home] = [imageOf(deployment), tagOf(release), registry.imageRepository()];
     // Deckhouse may have left its own releases and its registry's Secret behind. If the registry is away, the trial guards.
     if (home && !release.metadata.annotations?.[FROM_CHANNEL]) {
-      const root = Repository.open(registry.platformRoot(), AbortSignal.any([signal, AbortSignal.timeout(LABEL_CHECK_MS)]));
+      const root = Repository.open(
+        registry.platformRoot(),
+        AbortSignal.any([signal, AbortSignal.timeout(LABEL_CHECK_MS)]),
+      );
       if ((await isOwnImage(root, tag).catch(() => undefined)) === false) throw foreignImage(`${home}:${tag}`);
     }
     return { from, to: `${home ?? repositoryOf(from)}:${tag}` };
@@ -175,7 +188,8 @@ export class SelfUpdate {
       return true;
     };
     if (ledger.wasRolledBack(release) || !deployment || !isOwn(deployment)) return goBack('its Deployment has gone');
-    if (deployment.metadata.annotations?.[SET_BY] !== mark) return this.#setImage(deployment, to, mark).then(() => false);
+    if (deployment.metadata.annotations?.[SET_BY] !== mark)
+      return this.#setImage(deployment, to, mark).then(() => false);
     if (imageOf(deployment) !== to) return goBack('somebody has set another image');
 
     // The old pod sees its successor ready as a standby, which does not yet show that it can lead.
@@ -195,7 +209,8 @@ export class SelfUpdate {
     const home = this.#options.registry.imageRepository();
     for (const deployment of [this.#deployment(), this.#deployment(HANDLER)]) {
       const image = deployment ? imageOf(deployment) : '';
-      if (home && home !== IN_CLUSTER && repositoryOf(image) === IN_CLUSTER) await this.#setImage(deployment, image.replace(IN_CLUSTER, home), 'registry');
+      if (home && home !== IN_CLUSTER && repositoryOf(image) === IN_CLUSTER)
+        await this.#setImage(deployment, image.replace(IN_CLUSTER, home), 'registry');
     }
   }
 
@@ -203,6 +218,8 @@ export class SelfUpdate {
     if (!deployment || !isOwn(deployment)) return;
     const { client, deployments } = this.#options;
     const options = { type: 'strategic-merge', fieldManager: FIELD_MANAGER } as const;
-    deployments.observe(await client.patch(DEPLOYMENTS, deployment.metadata, imagePatch(deployment, image, mark), options));
+    deployments.observe(
+      await client.patch(DEPLOYMENTS, deployment.metadata, imagePatch(deployment, image, mark), options),
+    );
   }
 }

@@ -172,7 +172,7 @@ kubernetes::patch_jq() { _fairlead_operate JQPatch "$1" "$2" '$jqFilter' --arg j
 
 module::name::kebab_case() { echo "$MODULE_NAME"; }
 module::name::camel_case() { sed -E 's/-(.)/\U\1/g' <<<"$MODULE_NAME"; }
-module::path() { echo "$MODULE_DIR"; }
+module::path() { echo "$D8_MODULE_ROOT"; }
 module::ingress_class() { values::get_first_defined "$(module::name::camel_case).ingressClass" global.modules.ingressClass; }
 
 module::public_domain() {

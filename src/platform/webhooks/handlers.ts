@@ -37,8 +37,9 @@ export interface Conversion {
 }
 
 export interface Handlers {
-  /** Undefined while they are not known, and then what is registered stays. */
-  readonly admissions: readonly Admission[] | undefined;
+  readonly admissions: readonly Admission[];
+  /** The admissions are served, but what is registered of them stays as it is. */
+  readonly isStarting?: boolean;
   readonly conversions: readonly Conversion[];
   /** The object that their registration is deleted with. */
   readonly source?: OwnerReference;

@@ -83,7 +83,7 @@ export class Registrar {
       await Promise.race([Promise.all(this.#informers.map(({ synced }) => synced)), untilAborted(signal)]);
     signal.throwIfAborted();
     const handlers = this.#options.handlersOf(owner);
-    if (handlers?.admissions) await this.#admit(owner, handlers, signal);
+    if (handlers && !handlers.isStarting) await this.#admit(owner, handlers, signal);
     if (handlers) await this.#convert(owner, handlers, signal);
   }
 

@@ -47,7 +47,7 @@ export function configurationName(server: string, owner: string): string {
 export function configurationOf(
   server: Server,
   owner: string,
-  { admissions = [], source }: Handlers,
+  { admissions, source }: Handlers,
   type: Admission['type'],
 ): JsonObject | undefined {
   const webhooks = admissions

@@ -33,7 +33,7 @@ function refusal(status: number, body: string): Reply {
   return { status, body, headers: { 'content-type': 'text/plain; charset=utf-8' } };
 }
 
-function routesOf(owner: string, { admissions = [], conversions }: Handlers): [string, Route][] {
+function routesOf(owner: string, { admissions, conversions }: Handlers): [string, Route][] {
   const stepsOf = (crdName: string): Handlers['conversions'] => conversions.filter((each) => each.crdName === crdName);
   return [
     ...admissions.map((each): [string, Route] => [
