@@ -54,7 +54,10 @@ export class Keepers {
 
   async #reconcile(name: string, signal: AbortSignal): Promise<number | undefined> {
     const object = this.#informer.get(name);
-    if (!object || object.metadata.deletionTimestamp) return void this.#unfollow(name);
+    if (!object || object.metadata.deletionTimestamp) {
+      this.#unfollow(name);
+      return undefined;
+    }
     const { spec, status, metadata } = object;
     const [target, ttlMs] = [
       spec.mode === 'TTL' ? undefined : spec.followObjectRef,

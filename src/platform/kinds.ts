@@ -49,7 +49,7 @@ const deployment = z.object({
   status: z
     .object({
       ...{ observedGeneration: count, replicas: count, updatedReplicas: count, readyReplicas: count },
-      conditions: z.array(condition).optional(),
+      conditions: z.array(z.object({ reason: z.string().optional() })).optional(),
     })
     .optional(),
 });

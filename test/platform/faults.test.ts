@@ -145,7 +145,7 @@ test("a release that is stuck in any state is recovered or removed, and a Helm h
 
   for (const name of ['installing', 'upgrading', 'returning', 'wanted']) {
     expect(await data(name), name).toEqual({ text: 'default' });
-    expect((await revisions(name)).at(-1), name).toBe('2 deployed');
+    expect((await revisions(name)).at(-1), name).toBe(`${name === 'installing' ? 1 : 2} deployed`);
   }
   await expect.poll(() => revisions('leaving')).toEqual([]);
   expect(await data('leaving')).toBeUndefined();

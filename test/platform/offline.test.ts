@@ -53,6 +53,8 @@ test("render takes a ModuleConfig and stand-ins for hooks' values, however the f
     stdout: '',
     stderr: expect.stringMatching(/^config.yaml: .*mesage is not a known/),
   });
+  host.write('config.yaml', CONFIG.replace('name: greeter', 'name: other'));
+  expect((await module(`render ${GREETER} -f config.yaml`)).status).toBe(2);
   for (const target of ['./nowhere', '.']) expect((await module(`render ${target}`)).status).toBe(2);
 });
 

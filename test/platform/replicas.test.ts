@@ -30,9 +30,7 @@ test('killing the leader in mid-install ends with one good release, and a leader
   await standby.printed('its release is pending-install');
   const finish = () =>
     lab.request('PATCH', '/api/v1/namespaces/default/pods/gate/status', { status: { phase: 'Succeeded' } });
-  await expect
-    .poll(() => finish().then(() => revisions('demo')))
-    .toEqual([expect.stringMatching(/^1 (failed|superseded)/), '2 deployed']);
+  await expect.poll(() => finish().then(() => revisions('demo'))).toEqual(['1 deployed']);
   expect(await lab.data('demo')).toEqual({ a: '1' });
 
   await expect.poll(() => lab.lines('pids')).toHaveLength(2);

@@ -50,7 +50,7 @@ export async function applyBridgeRoutes(peers: readonly Peer[]): Promise<string[
       protocol === PROTOCOL || addresses.has(address);
     const current: Route[] = [];
     for (const family of [4, 6] as const)
-      current.push(...(await dumpRoutes(socket, links, { family, table: TABLES.main, glance })));
+      current.push(...(await dumpRoutes(socket, links, { family, table: TABLES.main, glance, keep: () => true })));
     return planBridgeRoutes(current, peers).flatMap(([operation, route]) => {
       writeRoute(socket.writer, operation, route, links);
       const title = `${formatPrefix(route)} via ${formatIp(route.nextHops[0]?.gateway ?? 0)}`;

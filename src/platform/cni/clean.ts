@@ -70,7 +70,8 @@ async function removeFiles({ configs, network, paths }: Remains, root: string): 
     ];
     if (!words.some((word) => typeof word === 'string' && configs.test(word))) continue;
     files.push(file);
-    if (/^\w[\w.-]*$/.test(String(valueAt(config, 'name') ?? ''))) networks.add(String(valueAt(config, 'name')));
+    const named = valueAt(config, 'name');
+    if (typeof named === 'string' && /^\w[\w.-]*$/.test(named)) networks.add(named);
   }
   const results = await namesIn(path.join(root, STATE_DIR, 'results'));
   // A result's name is the network's, the container's ID and the interface.

@@ -131,7 +131,7 @@ export class Documenter {
     const done = conditions.filter(({ type }) => type === 'Rendered').length;
     if (done < conditions.length) this.#retryAt.set(name, { inputs, time: Date.now() + RETRY_MS });
     if (isLeaving && done === conditions.length)
-      return void (await setFinalizer(this.#client, DOCUMENTATIONS, object, FINALIZERS.documentation, false));
+      return setFinalizer(this.#client, DOCUMENTATIONS, object, FINALIZERS.documentation, false).then(() => undefined);
     const result = done === 0 ? 'Error' : done < conditions.length ? 'Partially' : 'Rendered';
     const written = await writeStatus(
       this.#client,

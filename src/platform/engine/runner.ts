@@ -225,7 +225,8 @@ export class ModuleRunner {
     // A module that has installed nothing must go although its hooks are broken.
     const hooks = await this.#load(signal).catch((error: unknown) => {
       if (exists || signal.aborted) throw error;
-      return void log.warn({ module: name }, `${name}: it is removed without its hooks: ${messageOf(error)}`);
+      log.warn({ module: name }, `${name}: it is removed without its hooks: ${messageOf(error)}`);
+      return undefined;
     });
     // A webhook must not refuse its own module's removal.
     await publish(name, { admissions: [], conversions: hooks?.handlers.conversions ?? [] });

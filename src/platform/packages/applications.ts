@@ -110,7 +110,7 @@ export class Applications {
         (found.status?.conditions && release.name.length <= 53 ? services.helm.uninstall(release, signal) : undefined));
       await this.#forget(key);
       await this.#store.prune(release.name, []);
-      return void (await setFinalizer(client, APPLICATIONS, found, FINALIZERS.application, false));
+      return setFinalizer(client, APPLICATIONS, found, FINALIZERS.application, false).then(() => undefined);
     }
     if (!engine.plan) return undefined;
     const application = await setFinalizer(client, APPLICATIONS, found, FINALIZERS.application, true);

@@ -131,7 +131,7 @@ export class PackageCatalogue {
         );
     }
     const known = this.packages.get(name);
-    if (versions.length === 0) return void (known && (await client.delete(kind, { name }, {}, signal)));
+    if (versions.length === 0) return known && client.delete(kind, { name }, {}, signal).then(() => undefined);
     const object = known ?? (await client.apply(kind, { name }, {}, { fieldManager: FIELD_MANAGER }, signal));
     const availableRepositories = [...new Set(versions.map(({ spec }) => spec.packageRepositoryName))].sort();
     await writeStatus(

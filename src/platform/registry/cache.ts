@@ -20,12 +20,13 @@ const PATIENCE_MS = 5000;
 const COPY_WAIT_MS = 15_000;
 
 async function freshOrKept<T>(fresh: Promise<T>, kept: () => Promise<T>): Promise<T> {
-  const keptOrFresh = (): Promise<T> => kept().catch(() => fresh);
-  const first = await Promise.race([Promise.allSettled([fresh]), sleep(PATIENCE_MS, [], { ref: false })]);
-  const [result] = first;
-  const isAnswered =
-    result?.status === 'fulfilled' || (result?.reason instanceof RegistryError && result.reason.status === 404);
-  return isAnswered ? fresh : keptOrFresh();
+  const answered = fresh.then(
+    () => true,
+    (error: unknown) => error instanceof RegistryError && error.status === 404,
+  );
+  return (await Promise.race([answered, sleep(PATIENCE_MS, false, { ref: false })]))
+    ? fresh
+    : kept().catch(() => fresh);
 }
 
 export class Cache {
