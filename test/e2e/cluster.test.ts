@@ -10,4 +10,12 @@ import './steps/trace.ts';
 import './steps/uninstall.ts';
 import './steps/platform.ts';
 
+// These change the nodes' network plugin and containerd's settings, which only the lab's nodes have in a known state.
+if (process.env.E2E_LAB) {
+  await import('./steps/self-update.ts');
+  await import('./steps/registry.ts');
+  await import('./steps/cni-migration.ts');
+}
+await import('./steps/platform-uninstall.ts');
+
 beforeEach(({ onTestFailed }) => onTestFailed(async () => console.error(await describeCluster())));

@@ -195,7 +195,7 @@ test("a migration from Cilium waits for Cilium's tool before it changes anything
   );
 });
 
-test("Simple bridge follows the nodes, spares others' routes, and leaves nothing when it is migrated from", async () => {
+test("Simple bridge follows the nodes, adopts equal routes, spares others, and leaves nothing when it is migrated from", async () => {
   const lab = await migrating('simple-bridge', ['simple-bridge', 'flannel']);
   const { node, send } = lab;
   const plugins = Object.fromEntries(
@@ -208,23 +208,23 @@ test("Simple bridge follows the nodes, spares others' routes, and leaves nothing
       spec: { podCIDRs: [`10.244.${n}.0/24`] },
       status: { addresses: [{ type: 'InternalIP', address: `192.0.2.1${n}` }] },
     });
-  await node.sh('ip route add 10.244.3.0/24 via 192.0.2.99');
+  await node.sh('ip route add 10.244.3.0/24 via 192.0.2.99; ip route add 10.244.4.0/24 via 192.0.2.14');
   const bridge = lab.daemon(`cni-bridge --node-name edge --host-root ${root}`, {}, node);
   await bridge.printed('ready: pods get 10.244.1.0/24');
-  await Promise.all([addNode('second', 2), addNode('third', 3)]);
+  await Promise.all([addNode('second', 2), addNode('third', 3), addNode('fourth', 4)]);
   const routes = async () =>
     (await node.ip('route show root 10.244.0.0/16')).map(
       ({ dst, gateway, protocol }) => `${dst} ${gateway} ${protocol}`,
     );
-  await expect.poll(routes).toEqual(['10.244.2.0/24 192.0.2.12 219', '10.244.3.0/24 192.0.2.99 undefined']);
+  await expect.poll(routes).toEqual(['10.244.2.0/24 192.0.2.12 173', '10.244.3.0/24 192.0.2.99 undefined', '10.244.4.0/24 192.0.2.14 173']);
   await bridge.printed('cannot add the route 10.244.3.0/24');
   expect((await node.sh('iptables-nft-save -t nat')).match(/^-A .*/gm)).toEqual([
     '-A POSTROUTING -j CNI-SIMPLE-BRIDGE',
-    ...[1, 2, 3].map((n) => `-A CNI-SIMPLE-BRIDGE -d 10.244.${n}.0/24 -j RETURN`),
+    ...[1, 2, 3, 4].map((n) => `-A CNI-SIMPLE-BRIDGE -d 10.244.${n}.0/24 -j RETURN`),
     '-A CNI-SIMPLE-BRIDGE -s 10.244.1.0/24 -j MASQUERADE',
   ]);
   await bridge.stop();
-  for (const name of ['second', 'third']) await send('DELETE', `/api/v1/nodes/${name}`);
+  for (const name of ['second', 'third', 'fourth']) await send('DELETE', `/api/v1/nodes/${name}`);
 
   await lab.fairlead('cni-migration switch --to-cni flannel');
   await Promise.all([lab.start('manager'), lab.start('agent'), lab.run('flannel', 1)]);

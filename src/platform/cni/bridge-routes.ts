@@ -1,6 +1,6 @@
 /** Simple bridge's routes to the other nodes' pods. They carry a mark, and no other route is changed. */
 import { formatIp, formatPrefix, type Ip, type Prefix } from '../../api/ip.ts';
-import { SCOPES, TABLES, type Route } from '../../netlink/entries.ts';
+import { PROTOCOLS, SCOPES, TABLES, type Route } from '../../netlink/entries.ts';
 import { dumpLinks } from '../../netlink/links.ts';
 import { dumpRoutes, writeRoute, type RouteOperation } from '../../netlink/routes.ts';
 import { NetlinkSocket } from '../../netlink/socket.ts';
@@ -10,7 +10,8 @@ export interface Peer {
   readonly gateway: Ip;
 }
 
-const PROTOCOL = 219;
+/** No daemon has it, and it is far from the owner IDs that people pick, which follow 218. */
+const PROTOCOL = 173;
 const IPV6_METRIC = 1024;
 
 function routeTo({ pods, gateway }: Peer): Route {
@@ -31,10 +32,14 @@ export function planBridgeRoutes(current: readonly Route[], peers: readonly Peer
   const wanted = new Map(peers.map((peer) => [formatPrefix(peer.pods), peer]));
   const isWanted = (route: Route): boolean => wanted.get(formatPrefix(route))?.gateway === route.nextHops[0]?.gateway;
   const present = new Set(current.filter(isWanted).map(formatPrefix));
+  // Flannel's host-gw backend leaves the very same routes. With no mark, they would outlive their nodes.
+  const isOrphan = (route: Route): boolean =>
+    route.protocol === PROTOCOLS.boot && route.nextHops.length === 1 && isWanted(route);
   return [
     ...current
       .filter((route) => route.protocol === PROTOCOL && !isWanted(route))
       .map((route): [RouteOperation, Route] => ['delete', route]),
+    ...current.filter(isOrphan).map((route): [RouteOperation, Route] => ['replace', { ...route, protocol: PROTOCOL }]),
     ...[...wanted]
       .filter(([prefix]) => !present.has(prefix))
       .map(([, peer]): [RouteOperation, Route] => ['add', routeTo(peer)]),

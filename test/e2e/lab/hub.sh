@@ -90,8 +90,9 @@ for n in "${nodes[@]}"; do
   ) >"$logs/node$n.log" 2>&1 &
 done
 await kube wait --for=condition=Ready --timeout=5s "${nodes[@]/#/node/node}"
+for n in "${nodes[@]}"; do kube patch "node/node$n" -p "{\"spec\": {\"podCIDR\": \"10.244.$n.0/24\"}}" >/dev/null; done
 await kube get serviceaccount default
 echo "The lab is ready after $SECONDS s. Its logs are in $logs." >&2
 
-E2E_KUBECONFIG=$kubeconfig E2E_REGISTRY=$registry E2E_UPLINK=$state/uplink.json \
+E2E_LAB=1 E2E_KUBECONFIG=$kubeconfig E2E_REGISTRY=$registry E2E_UPLINK=$state/uplink.json \
   E2E_UPLINK_CLIENT='nsenter --net=/run/netns/client' "$@"

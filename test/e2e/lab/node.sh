@@ -12,7 +12,14 @@ ip route add default via $hub
 for other in "${nodes[@]}"; do ((other == n)) || ip route add "10.244.$other.0/24" via "192.0.2.1$other"; done
 echo 1 >/proc/sys/net/ipv4/ip_forward
 
-mkdir -p "$home"/{lib,log,cni,hosts/_default} "$logs/pods$n"
+mkdir -p "$home"/{lib,log} "$logs/pods$n"
+for folder in etc opt; do
+  mkdir "$home/$folder"{,-work}
+  mount -t overlay overlay -o "lowerdir=/$folder,upperdir=$home/$folder,workdir=$home/$folder-work" "/$folder"
+done
+rm -rf /etc/cni /etc/containerd /opt/cni
+mkdir -p /etc/cni/net.d /etc/containerd/certs.d/_default /opt/cni/bin
+cp /usr/lib/cni/{bridge,host-local,portmap,loopback} /opt/cni/bin
 mount -t tmpfs run /run
 mount --bind "$home/lib" /var/lib
 mount --bind "$home/log" /var/log
@@ -29,22 +36,23 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
 done
 mount --make-rshared /
 
-cat >"$home/cni/lab.conflist" <<JSON
-{"cniVersion": "1.0.0", "name": "lab", "plugins": [
+# Under Flannel's names, so that the suite can migrate from it.
+cat >/etc/cni/net.d/10-flannel.conflist <<JSON
+{"cniVersion": "1.0.0", "name": "cbr0", "plugins": [
   {"type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true,
    "ipam": {"type": "host-local", "subnet": "10.244.$n.0/24"}},
   {"type": "portmap", "capabilities": {"portMappings": true}}]}
 JSON
 # The lab's registry stands in for every other.
-echo "[host.\"https://$registry\"]" >"$home/hosts/_default/hosts.toml"
+echo "[host.\"https://$registry\"]" >/etc/containerd/certs.d/_default/hosts.toml
 cat >"$home/containerd.toml" <<TOML
 version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "$registry/library/busybox:latest"
 restrict_oom_score_adj = true
-cni = { bin_dir = "/usr/lib/cni", conf_dir = "$home/cni" }
-registry = { config_path = "$home/hosts" }
+cni = { bin_dir = "/opt/cni/bin", conf_dir = "/etc/cni/net.d" }
+registry = { config_path = "/etc/containerd/certs.d" }
 TOML
 cat >"$home/kubelet.yaml" <<YAML
 apiVersion: kubelet.config.k8s.io/v1beta1

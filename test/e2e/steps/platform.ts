@@ -1,12 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
 import { VERSION } from '../../../scripts/checkout.js';
 import { configMap } from '../../lab/platform.ts';
+import { FLANNEL } from '../flannel.ts';
 import { nodes, onEachNode } from '../nodes.ts';
-import { apply, becomes, conditionOf, get, list, REGISTRY, scratch, sh } from '../site.ts';
+import { appendFiles, fairlead, isReady, moduleConfig, UPGRADE, within } from '../platform.ts';
+import { apply, becomes, get, list, REGISTRY, sh } from '../site.ts';
 
-const UPGRADE = `helm upgrade --install fairlead oci://${REGISTRY}/charts/fairlead --set global.platform=true,global.image.tag=modules --wait`;
 const PLACES = [
   '/var/run/secrets/kubernetes.io/serviceaccount/token',
   '/deckhouse/modules/ingress',
@@ -25,21 +24,11 @@ __main__() {
 hook::run "$@"`,
 };
 
-const moduleConfig = (name: string, spec: object) =>
-  apply({ apiVersion: 'deckhouse.io/v1alpha1', kind: 'ModuleConfig', metadata: { name }, spec });
-const isReady = (name: string) =>
-  expect.poll(async () => conditionOf(await get(`module/${name}`), 'IsReady')).toMatchObject({ status: 'True' });
-const fairlead = (args: string) => sh(`node ${process.env.FAIRLEAD_BINARY ?? 'dist/fairlead.js'} ${args}`);
 const seen = () => sh(`kubectl get configmap prying -o jsonpath='{.data.seen}'`);
 
 test('in the platform mode, a ModuleConfig enables static routing, and a route appears on the nodes', async () => {
-  for (const [name, text] of Object.entries(PRYING)) {
-    const file = path.join(scratch, 'layer/deckhouse/modules/prying', name);
-    mkdirSync(path.dirname(file), { recursive: true });
-    writeFileSync(file, text, { mode: 0o755 });
-  }
-  await sh(`tar -C ${scratch}/layer -cf ${scratch}/layer.tar deckhouse
-    crane append -b ${REGISTRY}/fairlead:${VERSION} -f ${scratch}/layer.tar -t ${REGISTRY}/fairlead:modules`);
+  const modules = { ...within('deckhouse/modules/prying', PRYING), ...within('deckhouse/modules/cni-flannel', FLANNEL) };
+  await appendFiles(`fairlead:${VERSION}`, modules, 'fairlead:modules');
   await sh(UPGRADE);
   await expect.poll(() => list('pods -n d8-static-routing-manager')).toEqual([]);
   await expect(
@@ -106,12 +95,4 @@ test('chroot-mode and highAvailability replace the pods, isolate the hooks, and 
     expect(await sh(`kubectl -n d8-system exec ${metadata.name} -c deckhouse -- fairlead queue list`)).toContain(
       'Tasks: ',
     );
-});
-
-test('an uninstall of the platform leaves its modules running, and no webhook to refuse requests', async () => {
-  await sh('helm uninstall fairlead --wait --timeout 2m');
-  expect(await list('validatingwebhookconfigurations -l fairlead.io/webhook-server')).toEqual([]);
-  expect(
-    (await get('daemonset/fairlead-routing-agent -n d8-static-routing-manager')).status.numberReady,
-  ).toBeGreaterThanOrEqual(3);
 });
