@@ -21,7 +21,10 @@ const container = {
   securityContext: { runAsUser: 0, capabilities: { add: ['NET_ADMIN'] } },
   volumeMounts: Object.entries(FOLDERS).map(([name, mountPath]) => ({ name, mountPath })),
 };
-const volumes = Object.entries(FOLDERS).map(([name, path]) => ({ name, hostPath: { path, type: 'DirectoryOrCreate' } }));
+const volumes = Object.entries(FOLDERS).map(([name, path]) => ({
+  name,
+  hostPath: { path, type: 'DirectoryOrCreate' },
+}));
 
 export const FLANNEL = {
   'templates/namespace.yaml': { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },

@@ -28,7 +28,9 @@ export async function appendFiles(base: string, files: Record<string, string | o
   const layer = mkdtempSync(path.join(scratch, 'layer-'));
   for (const [file, content] of Object.entries(files)) {
     mkdirSync(path.dirname(path.join(layer, file)), { recursive: true });
-    writeFileSync(path.join(layer, file), typeof content === 'string' ? content : JSON.stringify(content), { mode: 0o755 });
+    writeFileSync(path.join(layer, file), typeof content === 'string' ? content : JSON.stringify(content), {
+      mode: 0o755,
+    });
   }
   await sh(`tar -C ${layer} -cf ${layer}.tar $(ls ${layer})
     crane append -b ${REGISTRY}/${base} -f ${layer}.tar -t ${REGISTRY}/${name}`);

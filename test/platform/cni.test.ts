@@ -195,7 +195,7 @@ test("a migration from Cilium waits for Cilium's tool before it changes anything
   );
 });
 
-test("Simple bridge follows the nodes, adopts equal routes, spares others, and leaves nothing when it is migrated from", async () => {
+test('Simple bridge follows the nodes, adopts equal routes, spares others, and leaves nothing when it is migrated from', async () => {
   const lab = await migrating('simple-bridge', ['simple-bridge', 'flannel']);
   const { node, send } = lab;
   const plugins = Object.fromEntries(
@@ -216,7 +216,9 @@ test("Simple bridge follows the nodes, adopts equal routes, spares others, and l
     (await node.ip('route show root 10.244.0.0/16')).map(
       ({ dst, gateway, protocol }) => `${dst} ${gateway} ${protocol}`,
     );
-  await expect.poll(routes).toEqual(['10.244.2.0/24 192.0.2.12 173', '10.244.3.0/24 192.0.2.99 undefined', '10.244.4.0/24 192.0.2.14 173']);
+  await expect
+    .poll(routes)
+    .toEqual(['10.244.2.0/24 192.0.2.12 173', '10.244.3.0/24 192.0.2.99 undefined', '10.244.4.0/24 192.0.2.14 173']);
   await bridge.printed('cannot add the route 10.244.3.0/24');
   expect((await node.sh('iptables-nft-save -t nat')).match(/^-A .*/gm)).toEqual([
     '-A POSTROUTING -j CNI-SIMPLE-BRIDGE',

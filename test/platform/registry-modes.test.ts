@@ -31,12 +31,10 @@ test('a module installs through each registry mode: Direct stores nothing, and P
           atob(text),
         ]),
       );
-    await expect
-      .poll(secret)
-      .toMatchObject({
-        'config.json': expect.stringContaining(registry.mode),
-        'hosts.toml': expect.stringContaining('198.51.100.'),
-      });
+    await expect.poll(secret).toMatchObject({
+      'config.json': expect.stringContaining(registry.mode),
+      'hosts.toml': expect.stringContaining('198.51.100.'),
+    });
     const containers = async () =>
       (await get(`/apis/apps/v1/${SYSTEM}/deployments/registry`)).spec.template.spec.containers;
     await expect.poll(containers).toHaveLength(registry.mode === 'Direct' ? 1 : 2);

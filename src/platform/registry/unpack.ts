@@ -13,7 +13,6 @@ import {
 } from 'node:fs';
 import { mkdir, open, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
@@ -162,21 +161,18 @@ async function unpackLayer(file: string, tree: Tree, layer: number, limits: Limi
       failure ??= new Error(`a layer is truncated, or no tar: ${error.message}`);
   });
   parser.on('eof', () => (isEnded = true));
-  await pipeline(
-    createReadStream(file),
-    magic.readUInt16BE() === 0x1f8b ? createGunzip() : new PassThrough(),
-    async (chunks: AsyncIterable<Buffer>) => {
-      let read = 0;
-      for await (const chunk of chunks) {
-        if (read === 0 && chunk.readUInt8() === 0x1f) throw new Error('a layer is packed twice');
-        if ((read += chunk.length) > 2 * limits.bytes)
-          throw new Error(`it is over the limit of ${limits.bytes >> 20} MiB`);
-        parser.write(chunk);
-        if (failure) throw failure;
-      }
-      if (read > 0) parser.end();
-    },
-  );
+  const packed = createReadStream(file);
+  let read = 0;
+  // Not the last step of a pipeline, which would report an abort in place of the error that is thrown here.
+  for await (const chunk of (magic.readUInt16BE() === 0x1f8b
+    ? packed.compose(createGunzip())
+    : packed) as AsyncIterable<Buffer>) {
+    if (read === 0 && chunk.readUInt8() === 0x1f) throw new Error('a layer is packed twice');
+    if ((read += chunk.length) > 2 * limits.bytes) throw new Error(`it is over the limit of ${limits.bytes >> 20} MiB`);
+    parser.write(chunk);
+    if (failure) throw failure;
+  }
+  if (read > 0) parser.end();
   if (failure) throw failure;
 }
 

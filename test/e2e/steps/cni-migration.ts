@@ -19,11 +19,26 @@ const seenAs = (pod, address: string) =>
   sh(`kubectl exec ${pod.metadata.name} -- wget -T 5 -qO- http://${address}/cgi-bin/client`);
 
 test('the cluster migrates from Flannel to Simple bridge, and its restarted pods reach each other', async () => {
-  const container = { name: 'peer', image: 'busybox', command: ['sh', '-c', SERVE], readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1 } };
+  const container = {
+    name: 'peer',
+    image: 'busybox',
+    command: ['sh', '-c', SERVE],
+    readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1 },
+  };
   const template = { metadata: { labels }, spec: { containers: [container] } };
   await apply(
-    { apiVersion: 'apps/v1', kind: 'DaemonSet', metadata: { name: 'peer' }, spec: { selector: { matchLabels: labels }, template } },
-    { apiVersion: 'v1', kind: 'Service', metadata: { name: 'peer' }, spec: { selector: labels, ports: [{ port: 8080 }] } },
+    {
+      apiVersion: 'apps/v1',
+      kind: 'DaemonSet',
+      metadata: { name: 'peer' },
+      spec: { selector: { matchLabels: labels }, template },
+    },
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { name: 'peer' },
+      spec: { selector: labels, ports: [{ port: 8080 }] },
+    },
   );
   await moduleConfig('cni-flannel', { enabled: true });
   await isReady('cni-flannel');
@@ -44,7 +59,9 @@ test('the cluster migrates from Flannel to Simple bridge, and its restarted pods
   expect(await links()).not.toContain('flannel.1');
   expect(await onEachNode(async (node) => (await node.ip('route show proto 173')).length)).toEqual([2, 2, 2]);
   for (const { metadata } of await list('pods -n d8-cni-simple-bridge')) {
-    const left = await sh(`kubectl -n d8-cni-simple-bridge exec ${metadata.name} -- sh -c 'ls /host/etc/cni/net.d; iptables-save'`);
+    const left = await sh(
+      `kubectl -n d8-cni-simple-bridge exec ${metadata.name} -- sh -c 'ls /host/etc/cni/net.d; iptables-save'`,
+    );
     expect(left).not.toMatch(/flannel/i);
     expect(left).toMatch(/^10-simple-bridge.conflist$[^]*^-A KUBE-SERVICES /m);
   }
@@ -52,7 +69,9 @@ test('the cluster migrates from Flannel to Simple bridge, and its restarted pods
 
 test('after the migration the platform works again, and removes its agents', async () => {
   await sh('kubectl -n d8-system rollout status deployment/deckhouse --timeout 3m');
-  await expect.poll(() => list('pods -n d8-system -l "app in (cni-migration-agent, cni-migration-manager)"')).toEqual([]);
+  await expect
+    .poll(() => list('pods -n d8-system -l "app in (cni-migration-agent, cni-migration-manager)"'))
+    .toEqual([]);
   expect(await fairlead('cni-migration cleanup')).toBe('Deleted 1 migration.\n');
   await isReady('cni-simple-bridge');
 });

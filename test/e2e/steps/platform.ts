@@ -27,7 +27,10 @@ hook::run "$@"`,
 const seen = () => sh(`kubectl get configmap prying -o jsonpath='{.data.seen}'`);
 
 test('in the platform mode, a ModuleConfig enables static routing, and a route appears on the nodes', async () => {
-  const modules = { ...within('deckhouse/modules/prying', PRYING), ...within('deckhouse/modules/cni-flannel', FLANNEL) };
+  const modules = {
+    ...within('deckhouse/modules/prying', PRYING),
+    ...within('deckhouse/modules/cni-flannel', FLANNEL),
+  };
   await appendFiles(`fairlead:${VERSION}`, modules, 'fairlead:modules');
   await sh(UPGRADE);
   await expect.poll(() => list('pods -n d8-static-routing-manager')).toEqual([]);

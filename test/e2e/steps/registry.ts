@@ -17,7 +17,8 @@ async function enter(mode: string) {
       const { data } = await get('secret/registry-config -n d8-system');
       const pods = await list('pods -n d8-system -l "app in (registry, registry-nodes)"');
       const isFresh = (pod) =>
-        pod.metadata.annotations['fairlead.io/checksum'] === registry.checksum && conditionOf(pod, 'Ready')?.status === 'True';
+        pod.metadata.annotations['fairlead.io/checksum'] === registry.checksum &&
+        conditionOf(pod, 'Ready')?.status === 'True';
       return [registry.mode, /https:..\d/.test(atob(data['hosts.toml'])), pods.map(isFresh)];
     })
     .toEqual([mode, true, [true, true, true, true]]);

@@ -18,7 +18,8 @@ const message = async (version: string) => (await get(`deckhouserelease/v${versi
 
 async function announce(version: string, channel: string) {
   const layout = await buildChannelImage(path.join(scratch, version), version);
-  for (const tag of [`v${version}`, channel]) await sh(`crane push ${layout} ${REGISTRY}/fairlead/release-channel:${tag}`);
+  for (const tag of [`v${version}`, channel])
+    await sh(`crane push ${layout} ${REGISTRY}/fairlead/release-channel:${tag}`);
 }
 
 test('the platform updates itself and its modules to a second image from its channel, which a helm upgrade keeps', async () => {
@@ -48,7 +49,8 @@ test('a minor release waits for approval, and goes back to the one before when i
   await changeSettings({ releaseChannel: 'Alpha' });
   await expect.poll(() => message(BAD)).toMatch(/^Waits for approval/);
 
-  const deadline = (seconds: number) => sh(`kubectl patch ${CONTROLLER} -p '{"spec": {"progressDeadlineSeconds": ${seconds}}}'`);
+  const deadline = (seconds: number) =>
+    sh(`kubectl patch ${CONTROLLER} -p '{"spec": {"progressDeadlineSeconds": ${seconds}}}'`);
   await deadline(5);
   await sh(`kubectl annotate deckhouserelease/v${BAD} release.deckhouse.io/approved=true`);
   await expect.poll(() => message(BAD)).toMatch(/^It was rolled back: its pods did not become ready/);
