@@ -38,5 +38,5 @@ export const migrationStatus = z.object({
 });
 
 export const nodeMigrationStatus = z.object({
-  phase: text('PodsAnnotating, NodeCleaning, RestartingPods or Completed.'),
+  phase: text('PodsAnnotating, NodeCleaning, RestartingPods or Completed; or Aborting.'),
 });

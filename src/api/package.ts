@@ -1,5 +1,6 @@
 /** Packages: their repositories and scans, their versions, and the Applications that install them. */
 import * as z from 'zod';
+import { oneOf } from './fields.ts';
 import { maybe } from './ingress-publishing.ts';
 import { text } from './module.ts';
 import { goDuration } from './platform-settings.ts';
@@ -113,7 +114,7 @@ const described = z.record(z.string(), z.string()).optional();
 /** package.yaml. */
 export const packageDefinition = z.object({
   name: z.string().optional(),
-  type: z.string().default('Application'),
+  type: oneOf(['Application', 'Module']).default('Application'),
   stage: z.string().optional(),
   category: z.string().optional(),
   descriptions: described,

@@ -33,8 +33,16 @@ export function addInputFlags(command: Command, files: 'required' | 'optional' =
         .argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), notEmpty(text)])
         .makeOptionMandatory(files === 'required'),
     )
-    .option('--node-name <name>', "this node's name for selectors; remembered (default: the host name)", notEmpty)
-    .option('--node-label <key=value>', 'a label of this node; remembered until key- removes it', listOf(labelEdit))
+    .option(
+      '--node-name <name>',
+      "this node's name for selectors (default: the last one applied, or the host name)",
+      notEmpty,
+    )
+    .option(
+      '--node-label <key=value>',
+      'a label of this node; once applied, it stays until key- removes it',
+      listOf(labelEdit),
+    )
     .option('--allow-main-table-sync', 'let table-hard-sync name the main, local or default table');
 }
 

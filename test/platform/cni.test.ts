@@ -114,8 +114,28 @@ test("a migration from Flannel outlives restarts, removes only Flannel's remains
   const agent = await lab.start('agent');
   await reaches('EnablingTargetCNI');
   await Promise.all([manager.stop('SIGKILL'), agent.stop('SIGKILL')]);
+  const pods = '/api/v1/namespaces/d8-cni-simple-bridge/pods';
+  await send('POST', pods.replace('pods', 'serviceaccounts'), { metadata: { name: 'default' } });
+  await send('POST', pods, {
+    metadata: {
+      name: 'new',
+      ownerReferences: [{ apiVersion: 'apps/v1', kind: 'DaemonSet', name: 'simple-bridge', uid: '1' }],
+    },
+    spec: { containers: [{ name: 'a', image: 'a' }] },
+  });
+  const pulls = (imageID: string, reason: string) =>
+    send('PATCH', `${pods}/new/status`, {
+      status: {
+        containerStatuses: [
+          { name: 'a', image: 'a', imageID, ready: false, restartCount: 0, state: { waiting: { reason } } },
+        ],
+      },
+    });
+  await pulls('', 'ImagePullBackOff');
   await lab.start('manager');
   await lab.run('simple-bridge', 0);
+  await watch.printed('Waits for the images of the pods new');
+  await pulls('sha256:1', 'CrashLoopBackOff');
   await reaches('CleaningNodes');
   for (const command of ['abort', 'cleanup']) expect((await fairlead(`cni-migration ${command}`)).status).toBe(2);
   const second = await lab.start('agent');
@@ -171,6 +191,7 @@ test("a migration from Cilium waits for Cilium's tool before it changes anything
   writeFiles(node, 'host', {
     'opt/cni/bin/cilium-dbg': `#!/bin/sh\necho "$*" >>${lab.hub.dir}/calls`,
     'etc/cni/net.d/05-cilium.conflist': '{}',
+    'etc/cni/net.d/01-flannel.conflist': '{}',
   });
   await lab.run('flannel', 1);
   await expect
@@ -179,6 +200,7 @@ test("a migration from Cilium waits for Cilium's tool before it changes anything
   expect(await lab.get(setUrl('cilium'))).toBeUndefined();
   expect((await fairlead('cni-migration abort')).status).toBe(0);
   await reaches('Aborted');
+  expect(readdirSync(path.join(node.dir, 'host/etc/cni/net.d'))).toEqual(['05-cilium.conflist']);
   expect([!!(await lab.get(setUrl('cilium'))), await lab.get(setUrl('flannel')), lab.lines('calls')]).toEqual([
     true,
     undefined,

@@ -81,6 +81,7 @@ test('a module is pushed, found, installed, updated inside its window, held for 
   await lab.remove('ModulePullOverride', 'demo');
   await expect.poll(() => lab.condition('demo', 'IsOverridden')).toMatchObject({ status: 'False' });
   expect((await lab.module('demo')).properties.version).toBe('dev');
+  writeFileSync(path.join(lab.downloaded, 'demo/v1.2.1/templates/a.yaml'), 'damaged');
   await lab.annotate('ModuleRelease', 'demo-v1.2.1', { 'modules.deckhouse.io/reinstall': 'true' });
   await runs('v1.2.1');
 
@@ -152,6 +153,41 @@ test('a damaged or escaping image, unfit settings and a version that does not wo
   await lab.startRegistry();
   await lab.isReady('demo');
   expect([await lab.revisions('demo'), await lab.data('demo')]).toEqual([['1 deployed'], { version: 'v1.0.0' }]);
+});
+
+test('order, approval and the way back outlast a restart, a deleted record, a lost policy and a channel that moves down', async () => {
+  const flags = `${QUICK} --update-timeout 10s`;
+  const lab = await installed(flags);
+  const { pushModule, says } = lab;
+  const phases = () => lab.phases('ModuleRelease');
+  const policy = (mode: string) => lab.change('ModuleUpdatePolicy', 'own', { spec: { update: { mode } } });
+  await policy('Manual');
+  for (const version of ['v1.0.1', 'v1.0.2']) {
+    await pushModule('demo', version);
+    await says('ModuleRelease', `demo-${version}`, /^Waits for approval/);
+  }
+  const { uid } = (await lab.read('ModuleRelease', 'demo-v1.0.0')).metadata;
+  await lab.remove('ModuleRelease', 'demo-v1.0.0');
+  await expect.poll(phases).toEqual({ 'demo-v1.0.0': 'Deployed', 'demo-v1.0.1': 'Skipped', 'demo-v1.0.2': 'Pending' });
+  expect((await lab.read('ModuleRelease', 'demo-v1.0.0')).metadata.uid).not.toBe(uid);
+  await lab.configure('demo', { enabled: true, updatePolicy: 'lost' });
+  await says('ModuleRelease', 'demo-v1.0.2', /ModuleUpdatePolicy lost, which does not exist/);
+  await pushModule('demo', 'v1.0.0');
+  await expect.poll(phases).toEqual({ 'demo-v1.0.0': 'Deployed' });
+
+  await lab.configure('demo', { enabled: true, updatePolicy: 'own' });
+  await pushModule('demo', 'v1.1.0', '');
+  await pushModule('demo', 'v1.2.0', undefined, { 'templates/a.yaml': '{{ fail "no such luck" }}' });
+  await says('ModuleRelease', 'demo-v1.2.0', /Waits for demo-v1.1.0/);
+  expect(await lab.revisions('demo')).toEqual(['1 deployed']);
+  await lab.controller.stop();
+  await policy('Auto');
+  await lab.startPlatform(flags);
+  await says('ModuleRelease', 'demo-v1.2.0', /^It was rolled back.*no such luck/s);
+  await expect
+    .poll(phases)
+    .toEqual({ 'demo-v1.0.0': 'Superseded', 'demo-v1.1.0': 'Deployed', 'demo-v1.2.0': 'Suspended' });
+  await lab.runs('v1.1.0');
 });
 
 test('a source may need a login, a token, its own CA and several pages, and two sources need a choice', async () => {

@@ -15,6 +15,7 @@ data:
   package: '{{ .Application.Package.Name }} {{ .Application.Package.Version }} {{ .Application.Package.Images.web }}'
   platform: {{ .Platform.discovery.clusterDomain }}
   hooked: {{ quote .Values.hooked }}
+  secrets: '{{ .Platform.modulesImages.registry.dockercfg }}{{ .Platform.internal }}'
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -39,6 +40,7 @@ test('an Application installs from a repository, follows its settings and versio
         { beforeHelm: 1 },
         `echo '{"op": "add", "path": "/hooked", "value": "'$APPLICATION_NAME'"}' >$VALUES_JSON_PATCH_PATH`,
       ),
+      'hooks/b': shellHook({ afterDeleteHelm: 1 }, `echo $APPLICATION_NAME >>${lab.hub.dir}/farewells`),
       ...files,
     };
     await lab.pushFiles(`packages/blog:${version}`, bundle);
@@ -48,7 +50,7 @@ test('an Application installs from a repository, follows its settings and versio
     });
   }
   for (const name of ['blog', 'empty', 'addon']) await lab.pushFiles(`packages:${name}`, { name });
-  await lab.pushFiles('packages/addon/version:v1.0.0', { 'package.yaml': { name: 'addon', type: 'Module' } });
+  await lab.pushFiles('packages/addon/version:v1.0.0', { 'package.yaml': { name: 'addon', type: 'module' } });
   await publish('v1.0.0');
   const controller = await lab.startPlatform();
   await lab.create('PackageRepository', 'shop', { registry: { repo: `${REGISTRY}/packages`, scheme: 'HTTP' } });
@@ -94,6 +96,7 @@ test('an Application installs from a repository, follows its settings and versio
     package: `blog v1.0.0 ${REGISTRY}/packages/blog@sha256:1`,
     platform: 'cluster.local',
     hooked: 'news',
+    secrets: '',
   };
   expect(await data('news')).toEqual(wanted);
   const counts = { observedGeneration: 1, replicas: 1, readyReplicas: 1, updatedReplicas: 1 };
@@ -132,16 +135,19 @@ test('an Application installs from a repository, follows its settings and versio
   await expect
     .poll(conditions)
     .toMatchObject({ Ready: expect.stringMatching(/only in its own namespace.*kube-system\/far/) });
+  await send('DELETE', `${MAPS}/news`);
+  await expect.poll(() => data('news')).toMatchObject({ package: expect.stringContaining('v1.1.0') });
   await edit({ packageVersion: 'v3.0.0' });
   await expect.poll(conditions).toMatchObject({ Ready: expect.stringContaining('needs the module absent') });
   expect((await data('news')).package).toContain('v1.1.0');
 
   await controller.stop();
   await send('DELETE', `${APPLICATIONS}/news`);
-  await lab.remove('PackageRepository', 'shop');
   await lab.startPlatform();
   await expect.poll(() => lab.get(`${APPLICATIONS}/news`)).toBeUndefined();
+  expect(lab.lines('farewells')).toEqual(['news']);
   expect([await data('news'), (await lab.get('/api/v1/namespaces/default/secrets')).items]).toEqual([undefined, []]);
+  await lab.remove('PackageRepository', 'shop');
   await expect.poll(() => read('ApplicationPackage', 'blog')).toBeUndefined();
 });
 

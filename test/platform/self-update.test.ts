@@ -88,6 +88,7 @@ test("a channel leads on from the running version, a minor at a time, with notic
       label,
     );
   await lab.release('v1.44.4');
+  await says(KIND, 'v1.44.4', /A later release is deployed/);
   await lab.send('PATCH', `${lab.url(KIND, 'v1.44.4')}/status`, { status: { phase: 'Deployed' } });
   const stringData = { address: REGISTRY, path: '/fairlead', scheme: 'http', imagesRegistry: `${REGISTRY}/fairlead` };
   await lab.send('POST', '/api/v1/namespaces/d8-system/secrets', {
@@ -109,7 +110,10 @@ test("a channel leads on from the running version, a minor at a time, with notic
   await lab.controller.printed(/release-channel:early-access is not Fairlead's/);
   await expect.poll(() => phases(KIND)).toEqual({ 'v1.44.4': 'Superseded', 'v1.47.0': 'Deployed' });
 
-  await publish('early-access', 'v1.49.0', { canary: { 'early-access': { enabled: true, waves: 0 } }, suspend: true });
+  await publish('early-access', 'v1.49.0', {
+    canary: { 'early-access': { enabled: true, waves: 0 } },
+    suspend: 'true',
+  });
   await lab.controller.printed('has no release of v1.48');
   for (const version of ['v1.48.2', 'v1.48.10']) await publish(version, version);
   await says(KIND, 'v1.48.10', /notification to be accepted: the webhook answered 500/);
@@ -123,6 +127,9 @@ test("a channel leads on from the running version, a minor at a time, with notic
   expect(await phases(KIND)).toMatchObject({ 'v1.48.10': 'Pending', 'v1.49.0': 'Suspended' });
 
   await lab.annotate(KIND, 'v1.48.10', { 'release.deckhouse.io/apply-now': 'true' });
+  await says(KIND, 'v1.48.10', /^Cannot be deployed yet: \S+ has no v1.48.10/);
+  await lab.pushFiles('fairlead:v1.48.10', { a: '' }, 'fairlead');
+  await lab.annotate(KIND, 'v1.48.10', { again: 'now' });
   await hasImage(`${REGISTRY}/fairlead:v1.48.10`);
   await lab.rollOut({ replicas: 1, updatedReplicas: 1, readyReplicas: 1 });
   await publish('early-access', 'v1.49.0');

@@ -48,7 +48,7 @@ spec:
               type: object
               properties:
                 phase:
-                  description: PodsAnnotating, NodeCleaning, RestartingPods or Completed.
+                  description: PodsAnnotating, NodeCleaning, RestartingPods or Completed; or Aborting.
                   type: string
                 conditions:
                   description: One for each phase so far, with the reason InProgress, Error or Success.

@@ -2,7 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { PHASES } from '../../api/cni-migration.ts';
 import type { Client } from '../../kube/client.ts';
-import { activeOf, conditionOf, holds, isOver, MIGRATIONS, type Migration } from '../../platform/cni/kinds.ts';
+import {
+  activeOf,
+  conditionOf,
+  holds,
+  isOver,
+  MIGRATIONS,
+  TARGET_DISABLED,
+  type Migration,
+} from '../../platform/cni/kinds.ts';
 import { listMigrations } from '../../platform/cni/operate.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import { addClusterFlags, withCluster, type ClusterFlags } from '../cluster-options.ts';
@@ -25,6 +33,8 @@ function linesOf(migration: Migration): string[] {
   const failures = migration.status?.failedSummary?.map(({ node, reason }) => `${node}: ${reason}`) ?? [];
   const undetected = conditionOf(migration, 'CurrentCNIDetectionFailed')?.message ?? [];
   const state = migration.status ? [] : ['… The manager has not started yet'];
+  const aborting = conditionOf(migration, TARGET_DISABLED)?.message;
+  if (aborting) phases.push(`${paint('yellow', '…')} Aborting: ${aborting}`);
   return [...state, ...phases, ...[undetected, failures].flat().map((line) => `${paint('red', '✗')} ${line}`)];
 }
 

@@ -6,7 +6,7 @@ import { withCondition, writeStatus } from '../../kube/status.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { loop, runAll } from '../loop.ts';
-import { cleanNode, runCiliumTool } from './clean.ts';
+import { cleanNode, removeFiles, runCiliumTool } from './clean.ts';
 import { readFirewalls } from './firewall.ts';
 import {
   activeOf,
@@ -15,6 +15,8 @@ import {
   isPastReturn,
   MIGRATIONS,
   NODE_MIGRATIONS,
+  TARGET_DISABLED,
+  TARGET_REMOVED,
   type Migration,
   type NodeMigration,
 } from './kinds.ts';
@@ -50,8 +52,7 @@ class Agent {
 
   async reconcile(migration: Migration | undefined): Promise<number | undefined> {
     const current = migration?.status?.currentCNI;
-    if (!current || !holds(migration, 'EnvironmentPrepared') || migration.status?.phase === 'Aborting')
-      return undefined;
+    if (!current || !holds(migration, 'EnvironmentPrepared')) return undefined;
     const part = await this.#partOf(migration);
     const task = this.#taskOf(migration, part, current);
     if (!task) return undefined;
@@ -76,6 +77,12 @@ class Agent {
   #taskOf(migration: Migration, part: NodeMigration, current: Cni): Task | undefined {
     const [client, signal, { node, root, log }] = [this.#client, this.#signal, this.#options];
     const mark = (): Promise<void> => markPods(client, node, current, signal);
+    if (migration.status?.phase === 'Aborting') {
+      if (!holds(migration, TARGET_DISABLED) || holds(part, TARGET_REMOVED)) return undefined;
+      // The runtime takes the first config by its name, which may well be the target's.
+      const work = (): Promise<undefined> => removeFiles(migration.spec.targetCNI, root).then(() => undefined);
+      return { phase: 'Aborting', condition: TARGET_REMOVED, work };
+    }
     if (!isPastReturn(migration)) {
       // A tool that is missing must show while the migration can still be aborted.
       const check = async (): Promise<undefined> => {
@@ -126,7 +133,12 @@ export async function runAgent(client: Client, options: AgentOptions, signal: Ab
     // Each node's report changes the counts, which a thousand agents need not hear of.
     onChange: (now, before) => {
       const stage = (each?: Migration): string =>
-        [each?.metadata.uid, each?.status?.phase, holds(each, 'EnvironmentPrepared')].join();
+        [
+          each?.metadata.uid,
+          each?.status?.phase,
+          holds(each, 'EnvironmentPrepared'),
+          holds(each, TARGET_DISABLED),
+        ].join();
       if (stage(now) !== stage(before)) work.add('migration');
     },
   });

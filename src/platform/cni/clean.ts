@@ -58,7 +58,8 @@ export function runCiliumTool(root: string, args: readonly string[], signal: Abo
   return outputOf({ title: 'cilium-dbg', command: ['cilium-dbg', ...args], env, timeoutMs: CILIUM_TIMEOUT_MS }, signal);
 }
 
-async function removeFiles({ configs, network, paths }: Remains, root: string): Promise<void> {
+export async function removeFiles(cni: Cni, root: string): Promise<void> {
+  const { configs, network, paths } = REMAINS[cni];
   const [networks, files] = [new Set([network]), [] as string[]];
   for (const name of await namesIn(path.join(root, CONFIG_DIR))) {
     const file = path.join(root, CONFIG_DIR, name);
@@ -105,7 +106,7 @@ async function removeLinks(names: readonly string[]): Promise<void> {
 
 export async function cleanNode(cni: Cni, root: string, signal: AbortSignal): Promise<void> {
   const remains = REMAINS[cni];
-  await removeFiles(remains, root);
+  await removeFiles(cni, root);
   if (cni === 'cilium') await runCiliumTool(root, ['post-uninstall-cleanup', '--force'], signal);
   if (cni === 'simple-bridge') await removeBridgeRoutes();
   await removeLinks(remains.links);

@@ -14,6 +14,9 @@ export const ABORT = 'fairlead.io/abort';
 /** On each pod that has the old plugin's network. */
 export const EFFECTIVE_CNI = 'effective-cni.network.deckhouse.io';
 
+/** In an abort: the migration's condition that lets nodes remove the target's configs, and theirs once they have. */
+export const [TARGET_DISABLED, TARGET_REMOVED] = ['TargetCNIDisabled', 'TargetConfigRemoved'];
+
 const conditions = z.array(condition).optional();
 const count = z.int().default(0);
 const migration = z.object({
@@ -34,10 +37,20 @@ const daemonSet = z.object({
     })
     .optional(),
 });
+const containers = z
+  .array(
+    z.object({
+      imageID: z.string().optional(),
+      state: z.object({ waiting: z.object({ reason: z.string().optional() }).optional() }).optional(),
+    }),
+  )
+  .default([]);
 const pod = z.object({
   metadata,
   spec: z.object({ hostNetwork: z.boolean().optional() }),
-  status: z.object({ phase: z.string().optional() }).optional(),
+  status: z
+    .object({ phase: z.string().optional(), initContainerStatuses: containers, containerStatuses: containers })
+    .optional(),
 });
 const slice = z.object({
   metadata,

@@ -24,6 +24,7 @@ function world(more = {}) {
     modules,
     configured: [],
     daemonSets: new Map([['cilium', READY]]),
+    unpulled: [],
     strictWebhooks: [],
     absentWebhooks: [],
     ...more,
@@ -58,6 +59,10 @@ test('a migration says what stops it', () => {
       }),
     ),
   ).toEqual(['WaitingForAgents', 'Waits for PodsAnnotated on new']);
+  expect(settle(world({ unpulled: ['agent-a'] }))).toEqual([
+    'EnablingTargetCNI',
+    expect.stringContaining('images of the pods agent-a'),
+  ]);
   expect(settle(world(), { [PAUSE]: 'CleaningNodes' })).toEqual([
     'DisablingCurrentCNI',
     expect.stringContaining(PAUSE),

@@ -9,6 +9,8 @@ import {
   isPastReturn,
   moduleOf,
   PAUSE,
+  TARGET_DISABLED,
+  TARGET_REMOVED,
   type DaemonSet,
   type Migration,
   type NodeMigration,
@@ -22,6 +24,8 @@ export interface Seen {
   /** Those that a ModuleConfig enables, with or without a module. */
   readonly configured: readonly Cni[];
   readonly daemonSets: ReadonlyMap<Cni, DaemonSet | undefined>;
+  /** The target's pods that lack their image. Its registry may be out of reach once the old plugin has gone. */
+  readonly unpulled: readonly string[];
   /** Webhooks in pods that refuse changes to pods while they are away, and those of any policy that have no ready pod. */
   readonly strictWebhooks: readonly string[];
   readonly absentWebhooks: readonly string[];
@@ -97,7 +101,9 @@ function judge(phase: Phase, migration: Migration, current: Cni, seen: Seen, now
     case 'WaitingForAgents':
       return nodesWithout(seen, 'PodsAnnotated');
     case 'EnablingTargetCNI':
-      return pods(currentNumberScheduled, 'scheduled');
+      return seen.unpulled.length > 0
+        ? { waits: `for the images of the pods ${some(seen.unpulled)} in ${namespace}` }
+        : pods(currentNumberScheduled, 'scheduled');
     case 'DisablingCurrentCNI':
       return seen.daemonSets.get(current) ? { waits: `for the DaemonSet of ${moduleOf(current)} to go` } : {};
     case 'CleaningNodes':
@@ -141,7 +147,8 @@ function counts(phase: Phase, { nodes }: Seen): Step['status'] {
   return { nodesTotal: nodes.size, nodesSucceeded, nodesFailed: failures.length, failedSummary: failures.slice(0, 50) };
 }
 
-function abortStep({ spec, status = {} }: Migration, seen: Seen): Step {
+function abortStep(migration: Migration, seen: Seen, now: Date): Step {
+  const { spec, status = {} } = migration;
   const [current, hasSwitched] = [
     status.currentCNI,
     status.conditions?.some(({ type }) => type === PHASES.EnablingTargetCNI),
@@ -152,8 +159,17 @@ function abortStep({ spec, status = {} }: Migration, seen: Seen): Step {
     !!seen.daemonSets.get(current) &&
     seen.configured.join() === current &&
     !seen.daemonSets.get(spec.targetCNI);
+  const { waits } = isBack ? nodesWithout(seen, TARGET_REMOVED) : { waits: `for ${moduleOf(current)} to be back` };
+  const disabled = {
+    ...({ type: TARGET_DISABLED, status: isBack || holds(migration, TARGET_DISABLED) ? 'True' : 'False' } as const),
+    ...(waits ? { reason: 'InProgress', message: `Waits ${waits}` } : { reason: 'Success' }),
+  };
   return {
-    status: { ...status, phase: isBack ? 'Aborted' : 'Aborting' },
+    status: {
+      ...status,
+      phase: waits ? 'Aborting' : 'Aborted',
+      conditions: withCondition(status.conditions, disabled, now),
+    },
     switches: new Map([
       [current, true],
       [spec.targetCNI, false],
@@ -165,7 +181,7 @@ function abortStep({ spec, status = {} }: Migration, seen: Seen): Step {
 export function nextStep(migration: Migration, seen: Seen, now: Date): Step {
   const { metadata, spec, status = {} } = migration;
   if ((metadata.annotations?.[ABORT] === 'true' || status.phase === 'Aborting') && !isPastReturn(migration))
-    return abortStep(migration, seen);
+    return abortStep(migration, seen, now);
   const phase = ORDER.find((each) => !holds(migration, PHASES[each])) ?? 'Completed';
   const known = status.conditions?.filter(({ type }) => type !== 'CurrentCNIDetectionFailed');
   const current = (phase !== 'Preparing' && status.currentCNI) || currentOf(seen);

@@ -5,10 +5,11 @@ import type { Client } from '../../kube/client.ts';
 import { listAll } from '../../kube/list-watch.ts';
 import { MODULE_CONFIGS, MODULES } from '../kinds.ts';
 import { configurationKind } from '../webhooks/registration.ts';
-import { DAEMON_SETS, daemonSetOf, ENDPOINT_SLICES, moduleOf, type Migration } from './kinds.ts';
+import { DAEMON_SETS, daemonSetOf, ENDPOINT_SLICES, moduleOf, PODS, type Migration, type Pod } from './kinds.ts';
 import type { Seen } from './phases.ts';
 
 const IGNORED = 'fairlead.io/ignore-webhooks';
+const FIRST_STATUS_MS = 15_000;
 
 const words = z.array(z.string()).default([]);
 const webhooks = z
@@ -86,6 +87,21 @@ async function surveyWebhooks(
   return { strictWebhooks: [...strict], absentWebhooks: [...absent] };
 }
 
+/** A pod with no status yet is given the time that a kubelet takes to report. */
+function lacksImage({ metadata, status }: Pod): boolean {
+  const all = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  if (all.length === 0) return Date.now() < Date.parse(metadata.creationTimestamp ?? '') + FIRST_STATUS_MS;
+  return !all.some(({ imageID }) => imageID) || all.some(({ state }) => state?.waiting?.reason?.includes('Image'));
+}
+
+async function surveyImages(client: Client, { spec, status }: Migration, signal: AbortSignal): Promise<string[]> {
+  if (status?.phase !== 'EnablingTargetCNI') return [];
+  const { namespace, name } = daemonSetOf(spec.targetCNI);
+  const isOwn = ({ metadata }: Pod): boolean => !!metadata.ownerReferences?.some((owner) => owner.name === name);
+  const pods = await listAll(client, PODS, { namespace }, signal);
+  return pods.filter((pod) => isOwn(pod) && lacksImage(pod)).map(({ metadata }) => metadata.name);
+}
+
 export async function survey(client: Client, migration: Migration, signal: AbortSignal): Promise<Omit<Seen, 'nodes'>> {
   const sets = Promise.all(
     CNIS.map(async (cni) => [cni, await client.get(DAEMON_SETS, daemonSetOf(cni), signal)] as const),
@@ -95,5 +111,7 @@ export async function survey(client: Client, migration: Migration, signal: Abort
     surveyWebhooks(client, migration, signal),
     sets,
   ]);
-  return { ...modules, ...hooks, daemonSets: new Map(daemonSets) };
+  // After the DaemonSets, so that every pod which they count is seen.
+  const unpulled = await surveyImages(client, migration, signal);
+  return { ...modules, ...hooks, daemonSets: new Map(daemonSets), unpulled };
 }

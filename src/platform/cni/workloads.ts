@@ -34,6 +34,7 @@ const RULES = {
     rule('deckhouse.io', 'moduleconfigs', 'create patch', ['cni-cilium', 'cni-flannel', 'cni-simple-bridge']),
     rule('', 'nodes', 'list watch'),
     rule('apps', 'daemonsets', 'get'),
+    rule('', 'pods', 'list'),
     rule('discovery.k8s.io', 'endpointslices', 'list'),
     rule('admissionregistration.k8s.io', 'validatingwebhookconfigurations mutatingwebhookconfigurations', 'list'),
   ],

@@ -14,6 +14,20 @@ interface Described extends Announcement {
   readonly definition: ModuleDefinition | undefined;
 }
 
+/** Of a module's release. */
+export function metadataOf(
+  module: string,
+  version: string,
+  { metadata: { name, uid } }: ModuleSource,
+  labels: Readonly<Record<string, string>>,
+): Parameters<View['ledger']['create']>[0]['metadata'] {
+  return {
+    name: `${module}-${version}`.toLowerCase(),
+    labels: { module, source: name, ...labels },
+    ownerReferences: [{ apiVersion: DECKHOUSE_API_VERSION, kind: MODULE_SOURCES.kind, name, uid }],
+  };
+}
+
 export async function followModuleChannel(
   view: View,
   name: string,
@@ -36,19 +50,11 @@ export async function followModuleChannel(
     const { digest, definition, changelog, suspend } = version === target.version ? target : await read(version);
     const { weight, requirements: needs, update } = definition ?? {};
     const requirements = needs && { deckhouse: needs.deckhouse, kubernetes: needs.kubernetes, modules: needs.modules };
-    const { name: sourceName, uid } = source.metadata;
-    const labels = {
-      module: name,
-      source: sourceName,
-      'release-checksum': digest.slice(-32),
-      'modules.deckhouse.io/update-policy': policy ?? '',
-    };
+    const labels = { 'release-checksum': digest.slice(-32), 'modules.deckhouse.io/update-policy': policy ?? '' };
     await view.ledger.create({
       metadata: {
-        name: `${name}-${version}`.toLowerCase(),
-        labels,
+        ...metadataOf(name, version, source, labels),
         annotations: suspend ? { 'modules.deckhouse.io/suspended': 'true', [SUSPENDED_BY]: BY_CHANNEL } : undefined,
-        ownerReferences: [{ apiVersion: DECKHOUSE_API_VERSION, kind: MODULE_SOURCES.kind, name: sourceName, uid }],
       },
       spec: { moduleName: name, version, weight, requirements, update, changelog },
     });

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import type { Downloaded } from '../modules/catalogue.ts';
 import { readModule, type ModuleFolder } from '../modules/folder.ts';
-import { registryValue } from '../registry/access.ts';
+import { accessOf, registryValue, type Access } from '../registry/access.ts';
 import { Repository, type Manifest } from '../registry/repository.ts';
 import { unlessMissing } from '../registry/session.ts';
 import { parseVersion } from '../releases/decide.ts';
@@ -23,6 +23,8 @@ export interface Wanted {
   readonly folder: string;
   readonly tag: string;
   readonly digest?: string;
+  /** Whatever the folder holds is replaced. */
+  readonly isAnew?: boolean;
 }
 
 export function folderOf({ spec }: ModuleRelease): string {
@@ -72,7 +74,7 @@ export class Downloads {
   /** Fetches an image into a folder, if `check` has nothing against the module. `digest` is preferred to the tag. */
   async fetch(
     name: string,
-    { source, folder, tag, digest }: Wanted,
+    { source, folder, tag, digest, isAnew }: Wanted,
     check: (module: ModuleFolder) => Promise<void>,
     signal: AbortSignal,
   ): Promise<Receipt> {
@@ -81,7 +83,7 @@ export class Downloads {
     const pinned: Manifest | undefined = digest ? await repository.image(digest).catch(unlessMissing) : undefined;
     const origin = { source: source.metadata.name, version: tag, registry: registryValue(access) };
     const read = async (dir: string): Promise<void> => check(await readModule(dir, '', { name, origin }));
-    return this.store.fetch([name, folder], repository, pinned ?? (await repository.image(tag)), read, signal);
+    return this.store.fetch([name, folder], repository, pinned ?? (await repository.image(tag)), read, signal, isAnew);
   }
 
   /** With no signal it fetches nothing. If it rejects, what ran before goes on. */
@@ -94,7 +96,7 @@ export class Downloads {
     if (!receipt || (digest && receipt.digest !== digest && this.#active.get(name)?.pin !== pin))
       receipt = signal && (await this.fetch(name, wanted, () => Promise.resolve(), signal));
     if (!receipt) return;
-    const origin = { source: source.metadata.name, version: tag, registry: registryValue(this.#view.accessTo(source)) };
+    const origin = { source: source.metadata.name, version: tag, registry: registryValue(this.#accessOf(source)) };
     await this.store.link(name, folder);
     this.#set(name, { name, dir: this.store.dirOf(name, folder), origin, digest: receipt.digest, pin });
   }
@@ -103,6 +105,15 @@ export class Downloads {
   async prune(name: string, others: readonly (string | undefined)[]): Promise<void> {
     const folders = [this.#active.get(name)?.dir, ...others].flatMap((each) => (each ? path.basename(each) : []));
     await this.store.prune(name, folders);
+  }
+
+  /** What is on the disk runs even if the registry mode now forbids its source. */
+  #accessOf(source: ModuleSource): Access {
+    try {
+      return this.#view.accessTo(source);
+    } catch {
+      return accessOf(source.spec.registry);
+    }
   }
 
   #set(name: string, download: Downloaded | undefined): void {

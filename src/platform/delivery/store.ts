@@ -41,6 +41,7 @@ export class Store {
     image: Manifest,
     check: (dir: string) => Promise<unknown>,
     signal: AbortSignal,
+    isAnew = false,
   ): Promise<Receipt> {
     const [dir, scratch] = [this.dirOf(name, folder), this.dirOf(name, `.${randomUUID()}`)];
     const checked = (each: string): Promise<unknown> =>
@@ -48,7 +49,7 @@ export class Store {
         throw new Error(messageOf(error).replaceAll(`${each}/`, '').replaceAll(each, 'the image'), { cause: error });
       });
     const kept = await this.receiptOf(name, folder);
-    if (kept?.digest === image.digest) return checked(dir).then(() => kept);
+    if (!isAnew && kept?.digest === image.digest) return checked(dir).then(() => kept);
     await mkdir(scratch, { recursive: true, mode: 0o700 });
     try {
       const fresh = path.join(scratch, 'new');

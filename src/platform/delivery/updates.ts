@@ -2,17 +2,21 @@
 import { timestamp } from '../../kube/status.ts';
 import { messageOf } from '../../telemetry/errors.ts';
 import { checksum } from '../json.ts';
+import type { ModuleFolder } from '../modules/folder.ts';
+import { parseVersion } from '../releases/decide.ts';
 import type { ModuleRelease } from '../releases/kinds.ts';
-import type { Prepared, Trial } from '../releases/ledger.ts';
+import { beginningOf, type Prepared, type Trial } from '../releases/ledger.ts';
 import { unmetByModule } from '../releases/requirements.ts';
 import type { Updating } from '../releases/self-update.ts';
-import { followModuleChannel } from './channel.ts';
+import { followModuleChannel, metadataOf } from './channel.ts';
 import { DIGEST_ANNOTATION, folderOf, KEPT_OVERRIDE, type Downloads } from './downloads.ts';
 import { checkFitness } from './fitness.ts';
 import { offerIn } from './kinds.ts';
 import type { View } from './view.ts';
 
 const DISABLED_SINCE = 'fairlead.io/disabled-since';
+/** On a release that has been seen to work. */
+const WORKED = 'fairlead.io/worked';
 const KEPT_DISABLED_MS = 72 * 3_600_000;
 const TRIAL_POLL_MS = 250;
 
@@ -20,6 +24,7 @@ export class Updates {
   readonly #options: Updating;
   readonly #view: View;
   readonly #downloads: Downloads;
+  readonly #began = Date.now();
   /** By module: what its releases were last made from. */
   readonly #followed = new Map<string, string>();
 
@@ -56,19 +61,23 @@ export class Updates {
   async advance(name: string, signal: AbortSignal): Promise<number> {
     const { engine, registry } = this.#options;
     const [view, { settings, plan }] = [this.#view, engine];
+    await this.#restoreRecord(name);
     if (!settings || !plan || view.releasesOf(name).length === 0) return Infinity;
     const expiresInMs = await this.#retire(name);
     const deployed = view.deployedOf(name);
+    if (deployed && !deployed.metadata.annotations?.[WORKED] && this.#stateOf(deployed).works)
+      return view.ledger.annotate(deployed, { [WORKED]: 'true' }).then(() => 0);
     const trial = deployed && view.ledger.trialOf(deployed);
     if (trial && deployed.status?.phase === 'Deployed' && (await this.#watchOver(deployed, trial))) return 0;
     if (deployed && !trial && view.ledger.has(deployed, 'reinstall'))
       return this.#reinstall(deployed, signal).then(() => 0);
 
-    const source = view.sourceOf(name);
+    const [source, lostPolicy] = [view.sourceOf(name), view.lostPolicyOf(name)];
     const holds = [
       view.isBuiltIn(name) && 'Is not needed: the module is built in',
       !view.isWanted(name) && 'Waits for the module to be enabled',
       view.overrides.get(name) && 'Waits for the ModulePullOverride to be deleted',
+      deployed && lostPolicy && `Waits for the ModuleUpdatePolicy ${lostPolicy}, which does not exist`,
       trial && `Waits for ${deployed.metadata.name} to become ready`,
     ];
     const waitMs = await view.ledger.advance(
@@ -120,7 +129,7 @@ export class Updates {
       checkFitness(this.#options.engine, folder, signal);
     const { digest, size } = await this.#downloads.fetch(
       release.spec.moduleName,
-      { source, folder: tag, tag },
+      { source, folder: tag, tag, isAnew: this.#view.ledger.has(release, 'reinstall') },
       check,
       signal,
     );
@@ -131,10 +140,9 @@ export class Updates {
     };
   }
 
+  /** There is no point in going back to one that has never worked. */
   async #prepare(release: ModuleRelease, deployed: ModuleRelease | undefined, signal: AbortSignal): Promise<Prepared> {
-    const { progress } = this.#options.engine.fleet.runners.get(release.spec.moduleName) ?? {};
-    // There is no point in going back to one that did not work either.
-    const from = deployed && progress?.hasRun && !progress.error ? folderOf(deployed) : undefined;
+    const from = deployed?.metadata.annotations?.[WORKED] ? folderOf(deployed) : undefined;
     return { ...(await this.#download(release, signal)), from };
   }
 
@@ -145,25 +153,47 @@ export class Updates {
     await this.#view.ledger.annotate(release, annotations);
   }
 
+  /** With no record of what runs, the next release would pass for a first install, which waits for nothing. */
+  async #restoreRecord(name: string): Promise<void> {
+    const [view, active] = [this.#view, this.#downloads.activeOf(name)];
+    const [version, source] = [active?.origin.version, view.sources.get(active?.origin.source ?? '')];
+    if (!active || !version || !parseVersion(version) || !source || source.metadata.deletionTimestamp) return;
+    if (!view.isWanted(name) || view.releasesOf(name).some((each) => folderOf(each) === version)) return;
+    const annotations = { [DIGEST_ANNOTATION]: active.digest, ...beginningOf({}) };
+    await view.ledger.create({
+      metadata: { ...metadataOf(name, version, source, {}), annotations },
+      spec: { moduleName: name, version },
+    });
+  }
+
+  #stateOf(release: ModuleRelease): { readonly works: boolean; readonly obstacle?: string } {
+    const [{ engine }, name] = [this.#options, release.spec.moduleName];
+    const [runner, planned] = [engine.fleet.runners.get(name), engine.plan?.modules.get(name)];
+    const isOwn = (folder: ModuleFolder | undefined): boolean => folder?.origin?.version === folderOf(release);
+    if (!runner || !isOwn(runner.folder))
+      return {
+        works: false,
+        obstacle:
+          planned?.verdict.state !== 'on' && isOwn(planned?.plan?.folder) ? planned?.verdict.message : undefined,
+      };
+    const isProbed = !runner.hooks?.hasReadiness || engine.moduleObject(name)?.status?.phase === 'Ready';
+    return { works: runner.progress.hasRun && isProbed, obstacle: runner.progress.error };
+  }
+
   /** True once the trial is over. */
   async #watchOver(release: ModuleRelease, { since, from }: Trial): Promise<boolean> {
-    const { engine, updateTimeoutMs } = this.#options;
-    const [view, name] = [this.#view, release.spec.moduleName];
-    const runner = engine.fleet.runners.get(name);
-    const isNew = runner?.folder.origin?.version === folderOf(release);
-    const isProbed = !runner?.hooks?.hasReadiness || engine.moduleObject(name)?.status?.phase === 'Ready';
+    const { updateTimeoutMs } = this.#options;
+    const [view, name, { works, obstacle }] = [this.#view, release.spec.moduleName, this.#stateOf(release)];
     const isOvertaken =
       !view.isWanted(name) ||
       !!view.overrides.get(name) ||
       view.releasesOf(name).some((each) => view.ledger.has(each, 'force'));
-    if (!from || isOvertaken || (isNew && runner.progress.hasRun && isProbed))
+    // The time for which no leader ran does not count against it.
+    const isLate = Date.now() >= Math.max(since, this.#began) + updateTimeoutMs;
+    if (works || isOvertaken || (!from && (isLate || !!obstacle)))
       return view.ledger.endTrial(release).then(() => true);
-    if (Date.now() < since + updateTimeoutMs) return false;
-    const cause = runner?.progress.error ?? engine.plan?.modules.get(name)?.verdict.message;
-    await view.ledger.markRolledBack(
-      release,
-      `it was not ready within ${updateTimeoutMs / 1000} s${cause ? `: ${cause}` : ''}`,
-    );
-    return true;
+    if (!isLate) return false;
+    const why = `it was not ready within ${updateTimeoutMs / 1000} s${obstacle ? `: ${obstacle}` : ''}`;
+    return view.ledger.markRolledBack(release, why).then(() => true);
   }
 }

@@ -145,6 +145,12 @@ export class View {
     };
   }
 
+  /** The policy that its config names, if there is no such. */
+  lostPolicyOf(name: string): string | undefined {
+    const named = this.#config(name)?.updatePolicy;
+    return named && !this.policies.get(named) ? named : undefined;
+  }
+
   isBuiltIn(name: string): boolean {
     const entry = this.#options.engine.catalogue?.modules.get(name);
     return !!entry && !entry.isDownloaded;

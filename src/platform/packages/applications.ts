@@ -11,7 +11,7 @@ import { Store } from '../delivery/store.ts';
 import { unlessAbsent } from '../documents.ts';
 import { Damper } from '../engine/damper.ts';
 import type { Services } from '../engine/services.ts';
-import { checksum } from '../json.ts';
+import { checksum, type JsonObject } from '../json.ts';
 import { FIELD_MANAGER, FINALIZERS } from '../kinds.ts';
 import { loop } from '../loop.ts';
 import { retryDelayMs } from '../queues.ts';
@@ -19,9 +19,9 @@ import { registryValue } from '../registry/access.ts';
 import { Repository } from '../registry/repository.ts';
 import { unmetByModule } from '../releases/requirements.ts';
 import type { Updating } from '../releases/self-update.ts';
-import { readBundle } from './bundle.ts';
+import { readBundle, requirementsOf } from './bundle.ts';
 import { wishOf, type PackageCatalogue } from './catalogue.ts';
-import { Instance, releaseOf, type Download } from './instance.ts';
+import { Instance, platformOf, releaseOf, type Download } from './instance.ts';
 import { APPLICATIONS, type Application, type PackageVersion } from './kinds.ts';
 import type { Repositories } from './repositories.ts';
 
@@ -38,10 +38,16 @@ interface State {
   /** What the instance was made of, and what it last ran with. */
   origin?: string;
   inputs?: string;
+  /** How to run what has last worked again. */
+  good?: { readonly origin: string; readonly download: Download; readonly settings: JsonObject };
+  /** A version that has failed, and has been replaced by that. */
+  refused?: { readonly inputs: string; readonly setback: Setback; readonly until: number };
   failures: number;
 }
 
 const [UNSCALED_POLL_MS, SCALED_POLL_MS] = [2000, 30_000];
+/** Each try of a version that has failed may restart the pods twice. */
+const REFUSED_MS = 600_000;
 
 class Setback extends Error {
   readonly reason: string;
@@ -106,7 +112,8 @@ export class Applications {
     if (!found) return this.#forget(key).then(() => undefined);
     if (found.metadata.deletionTimestamp) {
       const release = releaseOf(found);
-      await (this.#states.get(key)?.instance?.remove(signal) ??
+      const instance = await this.#leaving(found, signal);
+      await (instance?.remove(signal) ??
         (found.status?.conditions && release.name.length <= 53 ? services.helm.uninstall(release, signal) : undefined));
       await this.#forget(key);
       await this.#store.prune(release.name, []);
@@ -121,14 +128,15 @@ export class Applications {
       signal.throwIfAborted();
       return error instanceof Setback ? error : new Setback('InstallFailed', error);
     });
+    if (setback) await this.#keepGood(application, state, signal);
     const unscaled = await state.instance?.unscaled(signal);
     await this.#report(application, state, setback, unscaled, signal);
     state.failures = setback ? state.failures + 1 : 0;
     return setback ? retryDelayMs(state.failures) : unscaled ? UNSCALED_POLL_MS : SCALED_POLL_MS;
   }
 
-  #versionOf(application: Application): PackageVersion {
-    const wish = wishOf(application);
+  #versionOf(application: Application, version?: string): PackageVersion {
+    const wish = { ...wishOf(application), ...(version && { version }) };
     const [only, ...others] = this.#options.catalogue.find(wish);
     if (!only)
       throw new Setback(
@@ -156,47 +164,81 @@ export class Applications {
     return { ...(await readBundle(dir)), dir, name, version, registry: registryValue(access) };
   }
 
+  #instanceOf(application: Application, state: State, download: Download): Instance {
+    const again = (): void =>
+      state.damper.call(() => ((state.inputs = undefined), this.work.add(keyOf(application.metadata))));
+    return new Instance(this.#options.services, application, download, again);
+  }
+
   /** What runs is replaced only by a version that is downloaded, and whose requirements and settings fit. */
   async #install(application: Application, state: State, signal: AbortSignal): Promise<undefined> {
-    const { engine, services, repositories, registry } = this.#options;
+    const { engine, repositories, registry } = this.#options;
     const [{ plan }, { metadata, spec }, version] = [engine, application, this.#versionOf(application)];
+    if (!plan) return undefined;
     const origin = checksum([
       metadata.uid,
       version.spec,
       repositories.informer.get(version.spec.packageRepositoryName)?.spec.registry,
       registry.mark,
     ]);
-    const platform = { ...plan?.circumstances.global, enabledModules: plan?.enabled };
-    const inputs = checksum([origin, spec.settings, platform]);
-    if (!plan || state.inputs === inputs) return undefined;
-    const again = (): void => state.damper.call(() => ((state.inputs = undefined), this.work.add(keyOf(metadata))));
+    const [settings, platform] = [spec.settings ?? {}, platformOf(plan)];
+    const inputs = checksum([origin, settings, platform]);
+    if (state.inputs === inputs) return undefined;
+    if (state.refused?.inputs === inputs && Date.now() < state.refused.until) throw state.refused.setback;
     const instance =
       (state.origin === origin && state.instance) ||
-      new Instance(
-        services,
+      this.#instanceOf(
         application,
+        state,
         await this.#download(application, version, signal).catch(as('DownloadFailed')),
-        again,
       );
-    const { deckhouse, kubernetes, modules } = instance.download.definition.requirements ?? {};
-    const needed = Object.fromEntries(modules?.mandatory.map(({ name, constraint }) => [name, constraint]) ?? []);
-    const unmet = unmetByModule(
-      '',
-      '',
-      { deckhouse: deckhouse?.constraint, kubernetes: kubernetes?.constraint, modules: needed },
-      plan,
-    );
+    const unmet = unmetByModule('', '', requirementsOf(instance.download), plan);
     if (unmet) throw new Setback('RequirementsNotMet', unmet);
     await Promise.resolve()
-      .then(() => instance.configure(spec.settings ?? {}))
+      .then(() => instance.configure(settings))
       .catch(as('SettingsInvalid'));
     if (instance !== state.instance) await state.instance?.stop();
     Object.assign(state, { instance, origin, inputs });
     await instance.converge(platform, signal).catch((error: unknown) => {
       state.inputs = undefined;
-      throw error;
+      if (!state.good || state.good.download.dir === instance.download.dir) throw error;
+      state.refused = { inputs, setback: new Setback('RolledBack', error), until: Date.now() + REFUSED_MS };
+      throw state.refused.setback;
     });
+    state.good = { origin, download: instance.download, settings };
     await this.#store.prune(releaseOf(application).name, [path.basename(instance.download.dir)]);
+  }
+
+  /** While the spec cannot be had, what has last worked is run and healed. */
+  async #keepGood(application: Application, state: State, signal: AbortSignal): Promise<void> {
+    const [{ good }, { engine, log }] = [state, this.#options];
+    if (!good || !engine.plan || state.inputs !== undefined) return;
+    if (state.instance?.download.dir !== good.download.dir) {
+      await state.instance?.stop();
+      Object.assign(state, { instance: this.#instanceOf(application, state, good.download), origin: good.origin });
+    }
+    state.inputs = '';
+    state.instance?.configure(good.settings);
+    await state.instance?.converge(platformOf(engine.plan), signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      state.inputs = undefined;
+      log.warn(`cannot run the Application ${keyOf(application.metadata)} as it was: ${messageOf(error)}`);
+    });
+  }
+
+  /** One that was deleted while no leader ran still has its hooks, if its version can be had. */
+  async #leaving(application: Application, signal: AbortSignal): Promise<Instance | undefined> {
+    const [key, installed] = [keyOf(application.metadata), application.status?.version];
+    const state = this.#states.get(key) ?? { damper: new Damper(), failures: 0 };
+    this.#states.set(key, state);
+    const revive = async (): Promise<Instance> => {
+      const download = await this.#download(application, this.#versionOf(application, installed), signal);
+      const instance = this.#instanceOf(application, state, download);
+      instance.configure(application.spec.settings ?? {});
+      return instance;
+    };
+    if (installed) state.instance ??= await revive().catch(() => void signal.throwIfAborted());
+    return state.instance;
   }
 
   async #report(

@@ -1,6 +1,7 @@
 /** A package's files: its definition, its schemas, and its chart. */
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import type { ModuleDefinition } from '../../api/module-files.ts';
 import { packageDefinition, type PackageDefinition } from '../../api/package.ts';
 import { parseChecked, readMapping, readSource } from '../documents.ts';
 import { stageChart, type Chart } from '../helm/chart.ts';
@@ -30,6 +31,13 @@ export async function readBundle(dir: string): Promise<Bundle> {
     defaults: (await read('values.yaml')) ?? {},
     digests: (await read('images_digests.json')) ?? {},
   };
+}
+
+/** In a module's form. */
+export function requirementsOf({ definition }: Bundle): ModuleDefinition['requirements'] {
+  const { deckhouse, kubernetes, modules } = definition.requirements ?? {};
+  const needed = Object.fromEntries(modules?.mandatory.map(({ name, constraint }) => [name, constraint]) ?? []);
+  return { deckhouse: deckhouse?.constraint, kubernetes: kubernetes?.constraint, modules: needed };
 }
 
 export function schemasOf({ settingsSchema, valuesSchema }: Bundle): {

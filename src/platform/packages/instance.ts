@@ -1,5 +1,6 @@
 /** One Application with one downloaded version: its values, its hooks and its release. */
 import { keyOf } from '../../kube/kind.ts';
+import type { Plan } from '../engine/plan.ts';
 import { loadHooks, startHooks, type Services } from '../engine/services.ts';
 import { objectsOf, type Part } from '../helm/healer.ts';
 import type { ReleaseName } from '../helm/helm.ts';
@@ -26,6 +27,13 @@ const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'];
 
 export function releaseOf({ metadata: { name, namespace = '' } }: Application): ReleaseName {
   return { name: `${namespace}.${name}`, namespace, isConfined: true };
+}
+
+/** The global values. Helm stores them in the Application's namespace, so the platform's own secrets are left out. */
+export function platformOf({ circumstances: { global }, enabled }: Plan): JsonObject {
+  const images = objectAt(global, 'modulesImages');
+  const modulesImages = { ...images, registry: { ...objectAt(images, 'registry'), dockercfg: undefined } };
+  return { ...global, modulesImages, internal: undefined, enabledModules: enabled };
 }
 
 export class Instance {
@@ -120,6 +128,9 @@ export class Instance {
 
   async remove(signal: AbortSignal): Promise<void> {
     await this.#silence();
+    // Hooks that cannot be loaded have never run.
+    const hooks = await this.#load(signal).catch(() => void signal.throwIfAborted());
+    if (hooks?.has('beforeDeleteHelm') || hooks?.has('afterDeleteHelm')) await hooks.watch(signal, 'leaving');
     await this.#hooks?.runStage('beforeDeleteHelm', 'Application', signal);
     await this.#release.uninstall(signal);
     await this.#hooks?.runStage('afterDeleteHelm', 'Application', signal);

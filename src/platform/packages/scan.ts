@@ -46,7 +46,7 @@ async function scanVersion(scan: Scan, spec: PackageVersion['spec'], signal: Abo
     ? { ...whole, definition: described?.definition.name ? described.definition : whole.definition }
     : described;
   if (!bundle) throw new Error('it has no image');
-  const type = /^module$/i.test(bundle.definition.type) ? 'Module' : 'Application';
+  const { type } = bundle.definition;
   const { name, uid } = repository.metadata;
   await catalogues[type].record(
     spec,

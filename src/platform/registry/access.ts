@@ -48,9 +48,19 @@ export function hostOf(repo: string): string {
 export function loginIn(config: string, repo: string): Login | undefined {
   const { data } = dockerConfig.safeParse(parseJsonStream(config.replace(/^\uFEFF/, ''))?.[0]);
   if (!data) throw new Error("the login must be Docker's config.json, which dockerCfg takes in base64");
-  const [, entry] = Object.entries(data.auths).find(([server]) => hostOf(server) === hostOf(repo)) ?? [];
+  // The longest path that leads to the repository wins. Any other, such as Docker's own /v1/, stands for the host.
+  const fitOf = ([server]: [string, unknown]): number => {
+    const path = server
+      .replace(/^\w+:\/\//, '')
+      .replace(/\/?$/, '/')
+      .toLowerCase();
+    return `${repo}/`.startsWith(path) ? path.length : 0;
+  };
+  const ofHost = Object.entries(data.auths).filter(([server]) => hostOf(server) === hostOf(repo));
+  const [, entry] = ofHost.sort((a, b) => fitOf(b) - fitOf(a))[0] ?? [];
   const [, username = entry?.username, password = entry?.password ?? ''] =
-    /^([^:]*):(.*?)\n?$/s.exec(Buffer.from(entry?.auth ?? '', 'base64').toString()) ?? [];
+    /^([^:]*):(.*?)\r?\n?$/s.exec(Buffer.from(entry?.auth ?? '', 'base64').toString()) ?? [];
+  if (entry?.auth && !username) throw new Error(`the auth of ${hostOf(repo)} must be USER:PASSWORD in base64`);
   return username ? { username, password } : undefined;
 }
 

@@ -2,23 +2,23 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
-import { describeIssues } from '../../api/lenient.ts';
+import { boolean, integer, U32_MAX } from '../../api/fields.ts';
 import { messageOf } from '../../telemetry/errors.ts';
-import { readMapping } from '../documents.ts';
+import { parseChecked, readMapping, readSource } from '../documents.ts';
 import type { JsonObject } from '../json.ts';
 import { parseVersion } from '../releases/decide.ts';
 import type { Manifest, Repository } from './repository.ts';
 import { METADATA_LIMITS, unpackImage, type Limits } from './unpack.ts';
 
-const canary = z.object({
-  enabled: z.boolean().optional(),
-  waves: z.coerce.number().optional(),
-  interval: z.union([z.string(), z.number()]).optional(),
+const canary = z.strictObject({
+  enabled: boolean().nullish(),
+  waves: integer(0, U32_MAX).nullish(),
+  interval: z.string().nullish(),
 });
 
-const versionFile = z.object({
+const versionFile = z.strictObject({
   version: z.string().refine((text) => !!parseVersion(text), 'must be a version such as v1.2.3'),
-  suspend: z.boolean().nullish(),
+  suspend: boolean().nullish(),
   requirements: z.record(z.string(), z.unknown()).nullish(),
   disruptions: z.record(z.string(), z.array(z.string())).nullish(),
   canary: z.record(z.string(), canary).nullish(),
@@ -55,10 +55,9 @@ export async function lookInto<T>(
 
 /** Its version has the form `v1.2.3`. */
 export async function readAnnouncement(dir: string): Promise<Announcement> {
-  const written = await readMapping(path.join(dir, 'version.json'));
+  const written = await readSource(path.join(dir, 'version.json'));
   if (!written) throw new Error('the image has no version.json');
-  const { data, error } = versionFile.safeParse(written);
-  if (error) throw new Error(`version.json: ${describeIssues(error)}`);
+  const data = parseChecked(written, versionFile);
   // A changelog that cannot be read holds no release back.
   const changelog = await readMapping(path.join(dir, 'changelog.yaml')).catch(() => undefined);
   return { ...data, version: `v${parseVersion(data.version)?.version ?? ''}`, changelog };

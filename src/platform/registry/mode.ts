@@ -131,7 +131,8 @@ export class RegistryMode {
   /** Where nodes pull the platform from. Undefined if nothing says, and then only the tag changes. */
   imageRepository(): string | undefined {
     if (this.#mode !== 'Unmanaged') return IN_CLUSTER;
-    if (this.#options.settings()?.registry?.unmanaged) return this.#upstream()?.repo;
+    const isLeaving = !this.#registrySecret && repositoryOf(this.#options.image) === IN_CLUSTER;
+    if (isLeaving || this.#options.settings()?.registry?.unmanaged) return this.#upstream()?.repo;
     return (
       this.#registrySecret && (secretText(this.#registrySecret, 'imagesRegistry').trim() || this.#upstream()?.repo)
     );
@@ -148,7 +149,11 @@ export class RegistryMode {
   #upstream(): Access | undefined {
     const { settings, image } = this.#options;
     const { direct, proxy, unmanaged } = settings()?.registry ?? {};
-    const written = { Unmanaged: unmanaged, Direct: direct, Proxy: proxy ?? direct, Local: undefined }[this.#mode];
+    // Once the platform runs from the in-cluster address, only an earlier mode's settings may know the way out.
+    const earlier = !this.#registrySecret && repositoryOf(image) === IN_CLUSTER ? (proxy ?? direct) : undefined;
+    const written = { Unmanaged: unmanaged ?? earlier, Direct: direct, Proxy: proxy ?? direct, Local: undefined }[
+      this.#mode
+    ];
     if (written) {
       const { imagesRepo, username, license, password = license } = written;
       return accessOf({ ...written, repo: imagesRepo, login: username ?? (license && 'license-token'), password });

@@ -138,4 +138,9 @@ test("a repository's address may be typed in several ways, and a login is only f
   for (const repo of ['', 'a.example/../x', 'u:p@a.example/x', 'a.example/x:tag'])
     expect(() => accessOf({ repo })).toThrow('a host and a path');
   expect(() => accessOf({ repo: 'a.example/x', dockerCfg: '{"auths": {}}' })).toThrow('base64');
+  const auths = { 'a.example/x': { auth: btoa('x:1') }, 'a.example/y': { auth: btoa('y:2\r\n') } };
+  const { login } = accessOf({ repo: 'a.example/y/z', dockerCfg: btoa(JSON.stringify({ auths })) });
+  expect(login).toEqual({ username: 'y', password: '2' });
+  const bare = btoa(JSON.stringify({ auths: { 'a.example': { auth: btoa('only a token') } } }));
+  expect(() => accessOf({ repo: 'a.example/x', dockerCfg: bare })).toThrow('USER:PASSWORD');
 });

@@ -21,12 +21,12 @@ export interface Following<T> {
 
 /** How long this cluster's canary wave waits. */
 export function canaryDelayMs({ version, canary }: Announcement, channelTag: string, clusterUuid: string): number {
-  const { enabled, waves = 0, interval = '' } = canary?.[channelTag] ?? {};
-  if (!enabled || !Number.isSafeInteger(waves) || waves < 1) return 0;
+  const { enabled, waves, interval } = canary?.[channelTag] ?? {};
+  if (!enabled || !waves || !interval) return 0;
   const hash = BigInt(`0x${murmur.x64.hash128(Buffer.from(clusterUuid + version)).slice(0, 16)}`);
   // Go writes a duration as a text, or as nanoseconds.
   return (
-    Number(hash % BigInt(waves)) * (typeof interval === 'number' ? interval / 1e6 : (parseDuration(interval) ?? 0))
+    Number(hash % BigInt(waves)) * (/^\d+$/.test(interval) ? Number(interval) / 1e6 : (parseDuration(interval) ?? 0))
   );
 }
 
@@ -39,6 +39,10 @@ export async function followChannel<T extends ReleaseObject>(
   const [current, wanted] = [parseVersion(following.current), parseVersion(target.version)];
   if (!wanted) return;
   const orderOf = ({ spec }: T): number | undefined => parseVersion(spec.version)?.compare(wanted);
+  // These go first: one would be due again as soon as the release that has taken its place is gone.
+  const isAhead = ({ spec }: T): boolean => !current || parseVersion(spec.version)?.compare(current) === 1;
+  for (const release of releases)
+    if (orderOf(release) === 1 && release.status?.phase === 'Skipped' && isAhead(release)) await ledger.delete(release);
   for (const release of releases) {
     if (orderOf(release) === 1 && release.status?.phase === 'Pending' && !ledger.trialOf(release))
       await ledger.delete(release);

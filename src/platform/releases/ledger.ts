@@ -38,6 +38,12 @@ export interface Prepared extends Pick<Trial, 'from' | 'to'> {
   readonly status?: JsonObject;
 }
 
+/** The annotation that puts a release on trial. */
+export function beginningOf(way: Pick<Trial, 'from' | 'to'>): Record<string, string> {
+  const record: Trial = { version: 1, since: Date.now(), ...way };
+  return { [TRIAL]: JSON.stringify(record) };
+}
+
 /** One thing that has releases. */
 export interface Subject<T> {
   readonly releases: () => readonly T[];
@@ -236,14 +242,9 @@ export class Ledger<T extends ReleaseObject> {
 
   /** It fails if the release has changed since the decision, as by a suspension during the download. */
   async #begin(release: T, { from, to, annotations, status }: Prepared, signal: AbortSignal): Promise<void> {
-    const record: Trial = { version: 1, since: Date.now(), from, to };
     const spent = { force: null, 'apply-now': null, [SUSPENDED_BY]: null };
-    const written = await this.annotate(release, {
-      ...annotations,
-      ...spent,
-      isUpdating: 'true',
-      [TRIAL]: JSON.stringify(record),
-    });
+    const begun = { ...annotations, ...spent, isUpdating: 'true', ...beginningOf({ from, to }) };
+    const written = await this.annotate(release, begun);
     this.#log.info(`deploying the release ${release.metadata.name}`);
     if (status) await this.#write(written, { ...written.status, ...status }, signal);
   }

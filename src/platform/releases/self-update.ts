@@ -39,7 +39,7 @@ export interface SelfUpdateOptions extends Updating {
 
 const [CHANNEL, RELEASES] = ['channel', 'releases'];
 const TRIAL_POLL_MS = 1000;
-const LABEL_CHECK_MS = 5000;
+const IMAGE_CHECK_MS = 10_000;
 
 function tagOf({ spec }: PlatformRelease): string {
   return `v${parseVersion(spec.version)?.version ?? ''}`;
@@ -166,13 +166,19 @@ export class SelfUpdate {
     if (!isOwn(deployment)) throw new Error(`${title} is not Fairlead's: it lacks the label ${OWN_LABEL}=fairlead`);
     const { registry } = this.#options;
     const [from, tag, home] = [imageOf(deployment), tagOf(release), registry.imageRepository()];
-    // Deckhouse may have left its own releases and its registry's Secret behind. If the registry is away, the trial guards.
-    if (home && !release.metadata.annotations?.[FROM_CHANNEL]) {
-      const root = Repository.open(
-        registry.platformRoot(),
-        AbortSignal.any([signal, AbortSignal.timeout(LABEL_CHECK_MS)]),
-      );
-      if ((await isOwnImage(root, tag).catch(() => undefined)) === false) throw foreignImage(`${home}:${tag}`);
+    const isFromChannel = !!release.metadata.annotations?.[FROM_CHANNEL];
+    if (home || isFromChannel) {
+      const limited = AbortSignal.any([signal, AbortSignal.timeout(IMAGE_CHECK_MS)]);
+      const root = Repository.open(registry.platformRoot(), limited);
+      // A release that was made by hand may name a registry that only the nodes can reach. The trial guards that one.
+      const isFairlead = await isOwnImage(root, tag).catch((error: unknown) => {
+        if (isFromChannel) throw error;
+        return true;
+      });
+      if (isFairlead === undefined && !this.#ledger.has(release, 'force'))
+        throw new Error(`${root.title} has no ${tag}`);
+      // Deckhouse may have left its own releases and its registry's Secret behind.
+      if (isFairlead === false && !isFromChannel) throw foreignImage(`${root.title}:${tag}`);
     }
     return { from, to: `${home ?? repositoryOf(from)}:${tag}` };
   }

@@ -16,6 +16,8 @@ const MEANT_FOR_US = /router\.openshift|^haproxy\.rout|^fairlead\.io\/dest|ingre
 const MAX_UNKNOWN_REPORTED = 10;
 
 export const TERMINATION_ANNOTATION = 'route.openshift.io/termination';
+/** Of a blueprint, which only the ConfigManager reads. */
+export const POOL_SIZE_ANNOTATION = `${R}pool-size`;
 export const SERVER_NAME_ANNOTATION = 'fairlead.io/destination-server-name';
 
 type Direct = Omit<Traffic, 'cookie' | 'requestHeaders' | 'responseHeaders'>;
@@ -68,7 +70,7 @@ export function readAnnotations(
   remarks: Remark[],
 ): Wishes {
   if (!annotations) return NO_WISHES;
-  const known = [...ALLOWLISTS];
+  const known = [...ALLOWLISTS, POOL_SIZE_ANNOTATION];
   const read = <Value>(key: string, form: forms.Form<Value>): Value | undefined => {
     known.push(key);
     const text = annotations[key]?.trim();

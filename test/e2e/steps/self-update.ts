@@ -57,5 +57,6 @@ test('a minor release waits for approval, and goes back to the one before when i
   await deadline(600);
   await expect.poll(() => images('-n d8-system -l app=deckhouse')).toEqual([IMAGE, IMAGE]);
   await expect.poll(phases).toMatchObject({ [`v${GOOD}`]: 'Deployed', [`v${BAD}`]: 'Suspended' });
+  await changeSettings({ releaseChannel: null });
   await isReady('static-routing-manager');
 });

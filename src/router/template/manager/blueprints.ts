@@ -1,5 +1,6 @@
 /** Blueprints, the pools of spare backends that are made from them, and which routes a backend fits. */
 import { isDeepStrictEqual } from 'node:util';
+import { POOL_SIZE_ANNOTATION } from '../../sources/annotations.ts';
 import { EXACT_PATH_ANNOTATION } from '../effective.ts';
 import { ownCertificateOf } from '../maps.ts';
 import { TemplateRouter } from '../router.ts';
@@ -7,7 +8,6 @@ import { TemplateState } from '../state.ts';
 import { BLUEPRINT_POOL_NAMESPACE, type Route, type ServiceAliasConfig } from '../types.ts';
 import type { Declaration } from './declarations.ts';
 
-const POOL_SIZE_ANNOTATION = 'router.openshift.io/pool-size';
 const REWRITE_ANNOTATION = 'haproxy.router.openshift.io/rewrite-target';
 const MAX_POOL_SIZE = 10_000;
 /** What tools write on each object for themselves, so that no two routes would have the same annotations. */
