@@ -40,13 +40,13 @@ interface State {
   inputs?: string;
   /** How to run what has last worked again. */
   good?: { readonly origin: string; readonly download: Download; readonly settings: JsonObject };
-  /** A version that has failed, and has been replaced by that. */
+  /** A change that has failed, and has been replaced by that. */
   refused?: { readonly inputs: string; readonly setback: Setback; readonly until: number };
   failures: number;
 }
 
 const [UNSCALED_POLL_MS, SCALED_POLL_MS] = [2000, 30_000];
-/** Each try of a version that has failed may restart the pods twice. */
+/** Each try of a change that has failed may restart the pods twice. */
 const REFUSED_MS = 600_000;
 
 class Setback extends Error {
@@ -201,7 +201,9 @@ export class Applications {
     Object.assign(state, { instance, origin, inputs });
     await instance.converge(platform, signal).catch((error: unknown) => {
       state.inputs = undefined;
-      if (!state.good || state.good.download.dir === instance.download.dir) throw error;
+      const { good } = state;
+      const isSame = good?.download.dir === instance.download.dir && checksum(good.settings) === checksum(settings);
+      if (!good || isSame) throw error;
       state.refused = { inputs, setback: new Setback('RolledBack', error), until: Date.now() + REFUSED_MS };
       throw state.refused.setback;
     });
@@ -237,7 +239,7 @@ export class Applications {
       instance.configure(application.spec.settings ?? {});
       return instance;
     };
-    if (installed) state.instance ??= await revive().catch(() => void signal.throwIfAborted());
+    if (installed) state.instance ??= await revive().catch(() => (signal.throwIfAborted(), undefined));
     return state.instance;
   }
 

@@ -129,11 +129,11 @@ export class Instance {
   async remove(signal: AbortSignal): Promise<void> {
     await this.#silence();
     // Hooks that cannot be loaded have never run.
-    const hooks = await this.#load(signal).catch(() => void signal.throwIfAborted());
+    const hooks = await this.#load(signal).catch(() => (signal.throwIfAborted(), undefined));
     if (hooks?.has('beforeDeleteHelm') || hooks?.has('afterDeleteHelm')) await hooks.watch(signal, 'leaving');
-    await this.#hooks?.runStage('beforeDeleteHelm', 'Application', signal);
+    await hooks?.runStage('beforeDeleteHelm', 'Application', signal);
     await this.#release.uninstall(signal);
-    await this.#hooks?.runStage('afterDeleteHelm', 'Application', signal);
+    await hooks?.runStage('afterDeleteHelm', 'Application', signal);
     await this.#services.publish(this.#name.name, NO_HANDLERS);
   }
 
