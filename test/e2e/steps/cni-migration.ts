@@ -16,7 +16,7 @@ async function peers() {
 }
 
 const seenAs = (pod, address: string) =>
-  sh(`kubectl exec ${pod.metadata.name} -- wget -T 5 -qO- http://${address}/cgi-bin/client`);
+  sh(`kubectl exec ${pod.metadata.name} -- busybox timeout 5 wget -qO- http://${address}/cgi-bin/client`);
 
 test('the cluster migrates from Flannel to Simple bridge, and its restarted pods reach each other', async () => {
   const container = {
