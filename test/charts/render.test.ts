@@ -119,6 +119,14 @@ test('the platform mode has the controller and the handler in place of the parts
   expect(workloads({})).not.toContain('deckhouse 1');
 });
 
+test("on the host's network, the platform starts on nodes that have no network plugin yet", () => {
+  const tolerant = (hostNetwork: boolean) =>
+    render(PLATFORM, { controller: { hostNetwork } })
+      .pods.filter(({ tolerations }) => tolerations.some(({ key }) => key === 'node.kubernetes.io/not-ready'))
+      .map(({ serviceAccountName }) => serviceAccountName);
+  expect([tolerant(true), tolerant(false)]).toEqual([['deckhouse'], []]);
+});
+
 test('routers may read Secrets only if the values say so', () => {
   const secretRules = (readSecrets: boolean) =>
     render(INGRESS, { router: { readSecrets } })

@@ -35,7 +35,9 @@ spec:
       serviceAccountName: {{ $name }}
       priorityClassName: {{ $it.priorityClassName | quote }}
       enableServiceLinks: false
-      {{- include "fairlead.placement" $it | nindent 6 }}
+      {{- /* With no network plugin, every node has this taint. */}}
+      {{- $unready := ternary (list (dict "key" "node.kubernetes.io/not-ready" "effect" "NoSchedule" "operator" "Exists")) list (eq (toString $it.hostNetwork) "true") }}
+      {{- include "fairlead.placement" (dict "nodeSelector" $it.nodeSelector "tolerations" (concat ($it.tolerations | default list) $unready)) | nindent 6 }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
