@@ -141,11 +141,14 @@ export async function routerCluster({ routeCrd = true, allSecrets = true } = {})
       expect
         .poll(async () => (await addresses(id)).map((each) => JSON.stringify(each)).sort(), { message: id })
         .toEqual(wanted.map((each) => JSON.stringify(each)).sort()),
-    /** The reasons of an object's events. */
+    /** The reasons of a Route's or Ingress's events. A restarted API server may report on a Service of that name. */
     async events(id: string): Promise<string[]> {
       const [name, namespace = 'default'] = id.split('/').reverse();
       const { items } = await get('Event', `${namespace}/`);
-      return items.flatMap(({ involvedObject, reason }) => (involvedObject.name === name ? [reason] : [])).sort();
+      const own = items.filter(
+        ({ involvedObject }) => involvedObject.name === name && involvedObject.kind !== 'Service',
+      );
+      return own.map(({ reason }) => reason).sort();
     },
     /** The routers' attempts to write a status, of one object or of all. */
     statusWrites: (name?: string) =>

@@ -183,8 +183,7 @@ test("a migration from Cilium waits for Cilium's tool before it changes anything
       spec: { targetCNI: 'flannel' },
     });
   await begin('first', { 'cni-migration.network.deckhouse.io/pause-before-phase': 'CleaningNodes' });
-  await lab.start('manager');
-  await lab.start('agent');
+  const pods = [await lab.start('manager'), await lab.start('agent')];
   await expect
     .poll(async () => (await lab.migration()).status?.failedSummary)
     .toEqual([{ node: 'edge', reason: expect.stringContaining('cilium-dbg') }]);
@@ -209,8 +208,13 @@ test("a migration from Cilium waits for Cilium's tool before it changes anything
   expect((await fairlead('cni-migration watch')).status).toBe(1);
 
   await expect.poll(() => lab.condition('cni-flannel')).toMatchObject({ reason: 'Disabled' });
+  // Their accounts end with a migration, so the next one gets new pods.
+  await expect
+    .poll(() => lab.get('/api/v1/namespaces/d8-system/serviceaccounts/cni-migration-manager'))
+    .toBeUndefined();
+  await Promise.all(pods.map((pod) => pod.stop()));
   await begin('second');
-  await lab.run('flannel', 1);
+  await Promise.all([lab.start('manager'), lab.start('agent'), lab.run('flannel', 1)]);
   expect((await fairlead('cni-migration watch')).status).toBe(0);
   expect([lab.lines('calls').at(-1), existsSync(path.join(node.dir, 'host/etc/cni/net.d/05-cilium.conflist'))]).toEqual(
     ['post-uninstall-cleanup --force', false],
@@ -242,11 +246,13 @@ test('Simple bridge follows the nodes, adopts equal routes, spares others, and l
     .poll(routes)
     .toEqual(['10.244.2.0/24 192.0.2.12 173', '10.244.3.0/24 192.0.2.99 undefined', '10.244.4.0/24 192.0.2.14 173']);
   await bridge.printed('cannot add the route 10.244.3.0/24');
-  expect((await node.sh('iptables-nft-save -t nat')).match(/^-A .*/gm)).toEqual([
-    '-A POSTROUTING -j CNI-SIMPLE-BRIDGE',
-    ...[1, 2, 3, 4].map((n) => `-A CNI-SIMPLE-BRIDGE -d 10.244.${n}.0/24 -j RETURN`),
-    '-A CNI-SIMPLE-BRIDGE -s 10.244.1.0/24 -j MASQUERADE',
-  ]);
+  await expect
+    .poll(async () => (await node.sh('iptables-nft-save -t nat')).match(/^-A .*/gm))
+    .toEqual([
+      '-A POSTROUTING -j CNI-SIMPLE-BRIDGE',
+      ...[1, 2, 3, 4].map((n) => `-A CNI-SIMPLE-BRIDGE -d 10.244.${n}.0/24 -j RETURN`),
+      '-A CNI-SIMPLE-BRIDGE -s 10.244.1.0/24 -j MASQUERADE',
+    ]);
   await bridge.stop();
   for (const name of ['second', 'third', 'fourth']) await send('DELETE', `/api/v1/nodes/${name}`);
 
