@@ -76,16 +76,13 @@ test('clashes, bad edits and missing objects are explained, and change nothing t
   await says('dmz', 'Degraded', 'True UplinkMissing: the Uplink dmz does not exist');
   await cluster.addUplink('dmz', { role: 'edge' }, { 'edge-1': '198.51.100.11' });
   await says('dmz', 'Admitted', /False.*port 80 on edge-1, edge-2 .* default, which listens on every address/);
-  await cluster.addUplink('office', {}, { 'edge-1': '192.0.2.11' });
-  const setReady = (status: string) =>
-    patch('Uplink', 'office/status', {
-      status: { conditions: [{ type: 'Ready', status, reason: 'Pending', message: 'edge-2: no carrier' }] },
-    });
-  await setReady('False');
+  // It is never ready before: the operator's two watches keep no order between them.
+  const pending = { type: 'Ready', status: 'False', reason: 'Pending', message: 'edge-2: no carrier' };
+  await cluster.addUplink('office', {}, { 'edge-1': '192.0.2.11' }, pending);
   await moveTo('default', 'office');
   await says('default', 'Degraded', /UplinkNotReady.*no carrier/);
   expect(await templateOf('default')).toEqual(serving);
-  await setReady('True');
+  await patch('Uplink', 'office/status', { status: { conditions: [{ ...pending, status: 'True' }] } });
   await says('dmz', 'Degraded', 'False');
   const { spec } = await templateOf('dmz');
   expect(spec.containers[0].ports).toEqual([{ name: 'metrics', containerPort: 1938, hostPort: 1938, protocol: 'TCP' }]);

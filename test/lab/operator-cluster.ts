@@ -96,7 +96,7 @@ export async function operatorCluster({ crds = 'crds', roles = 'ingress-operator
       await patch('Node', name, { spec: { taints: null } });
     },
     /** With what the routing controller and the agents would report: an address for each node. */
-    async addUplink(name: string, nodeSelector: object, addresses: Record<string, string>) {
+    async addUplink(name: string, nodeSelector: object, addresses: Record<string, string>, ready: object = {}) {
       const apiVersion = 'fairlead.io/v1alpha1';
       const link = { interface: 'eth0', gateways: ['192.0.2.1'] };
       await create('Uplink', { apiVersion, kind: 'Uplink', metadata: { name }, spec: { nodeSelector, ...link } });
@@ -112,7 +112,7 @@ export async function operatorCluster({ crds = 'crds', roles = 'ingress-operator
         await create('NodeUplink', { apiVersion, kind: 'NodeUplink', metadata, spec });
         await patch('NodeUplink', `${metadata.name}/status`, { status: { conditions, addresses } });
       }
-      await patch('Uplink', `${name}/status`, { status: { conditions, nodes } });
+      await patch('Uplink', `${name}/status`, { status: { conditions: [{ ...conditions[0], ...ready }], nodes } });
     },
     async startOperator(env: Record<string, string> = {}, flags = '--controllers ingress') {
       const KUBECONFIG =
