@@ -2,6 +2,13 @@ import { defineConfig } from 'vitest/config';
 
 const expect = { poll: { timeout: 55_000, interval: 25 } };
 
+/** Integration tests that CI has no time for. They wait out real outages, or the end-to-end suite takes their main path. */
+const SLOW = [
+  'test/cluster/{agent-inspection,status,uplinks,waves-outages}.test.ts',
+  'test/kube/{client,informer,leader}.test.ts',
+  'test/platform/{cni,delivery,registry-modes,replicas,self-update,slips}.test.ts',
+];
+
 export default defineConfig({
   test: {
     // A test on a host also keeps Fairlead, HAProxy or a guest busy.
@@ -12,7 +19,7 @@ export default defineConfig({
         test: {
           name: 'integration',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/long/**', 'test/e2e/**'],
+          exclude: ['test/long/**', 'test/e2e/**', ...SLOW],
           testTimeout: 180_000,
           hookTimeout: 180_000,
           expect,
@@ -34,6 +41,7 @@ export default defineConfig({
           name: 'long',
           include: [
             'test/long/**/*.test.ts',
+            ...SLOW,
             'test/router/{balance,certificates,matching,reencrypt,terminations}.test.ts',
           ],
           env: { WITH_TEMPLATES: 'true' },

@@ -92,3 +92,16 @@ export async function runningCluster(controllerFlags = '') {
   await controller.printed('ready: ');
   return { ...cluster, agents, controller };
 }
+
+/** Each host's route events from now on. */
+export async function monitors(hosts) {
+  const started = hosts.map((host) => host.start(['ip', '-4', '-N', 'monitor', 'route']));
+  for (const [i, host] of hosts.entries()) {
+    await expect
+      .poll(() =>
+        host.sh('ip route add blackhole default table 7; ip route flush table 7').then(() => started[i].stdout),
+      )
+      .toContain('table 7');
+  }
+  return (pattern) => started.map(({ stdout }) => stdout.split('\n').filter((line) => pattern.test(line)).length);
+}
