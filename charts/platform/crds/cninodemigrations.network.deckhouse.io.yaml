@@ -42,7 +42,6 @@ spec:
             spec:
               description: What is wanted.
               type: object
-              properties: {}
             status:
               description: What is in force. Only Fairlead writes it.
               type: object

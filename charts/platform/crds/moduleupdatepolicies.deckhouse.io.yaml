@@ -146,9 +146,8 @@ spec:
                                 items:
                                   type: string
             status:
-              description: What is in force. Only Fairlead writes it.
+              description: It has no fields.
               type: object
-              properties: {}
     - name: v1alpha1
       served: true
       storage: false
@@ -279,6 +278,5 @@ spec:
                                 items:
                                   type: string
             status:
-              description: What is in force. Only Fairlead writes it.
+              description: It has no fields.
               type: object
-              properties: {}

@@ -105,7 +105,8 @@ function convert(schema: JsonSchema, note: Note = {}): OpenApi {
     ...note.keywords,
     ...checks,
     required: schema.required,
-    properties: properties && Object.fromEntries(fields),
+    // The server drops an empty map, and each later apply would count as a change.
+    properties: fields.length > 0 ? Object.fromEntries(fields) : undefined,
     additionalProperties: isSchema(additionalProperties) ? convert(additionalProperties, note.values) : undefined,
     items: isSchema(items) ? convert(items, note.items) : undefined,
     'x-kubernetes-validations': rules,

@@ -68,7 +68,7 @@ export const MODULE_UPDATE_POLICY: CustomKind = {
     column('Mode', '.spec.update.mode', 'What needs an approval.'),
   ],
   spec: specOf(schemas.updatePolicySpec),
-  status: statusOf(z.object({})),
+  status: toOpenApi(z.object({}).describe('It has no fields.')),
 };
 
 export const MODULE_PULL_OVERRIDE: CustomKind = {
