@@ -146,7 +146,7 @@ spec:
                                 items:
                                   type: string
             status:
-              description: It has no fields.
+              description: What is in force. Only Fairlead writes it.
               type: object
     - name: v1alpha1
       served: true
@@ -278,5 +278,5 @@ spec:
                                 items:
                                   type: string
             status:
-              description: It has no fields.
+              description: What is in force. Only Fairlead writes it.
               type: object

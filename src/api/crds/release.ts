@@ -19,9 +19,9 @@ export function specOf(schema: z.ZodType): OpenApi {
   return toOpenApi(schema.describe('What is wanted.'));
 }
 
-export function statusOf(schema: z.ZodType, more: Readonly<Record<string, OpenApi>> = {}): OpenApi {
+export function statusOf(schema: z.ZodType, more?: Readonly<Record<string, OpenApi>>): OpenApi {
   const status = toOpenApi(schema.describe('What is in force. Only Fairlead writes it.'));
-  return { ...status, properties: { ...status.properties, ...more } };
+  return more ? { ...status, properties: { ...status.properties, ...more } } : status;
 }
 
 export const DECKHOUSE_RELEASE: CustomKind = {
@@ -68,7 +68,7 @@ export const MODULE_UPDATE_POLICY: CustomKind = {
     column('Mode', '.spec.update.mode', 'What needs an approval.'),
   ],
   spec: specOf(schemas.updatePolicySpec),
-  status: toOpenApi(z.object({}).describe('It has no fields.')),
+  status: statusOf(z.object({})),
 };
 
 export const MODULE_PULL_OVERRIDE: CustomKind = {
