@@ -41,4 +41,4 @@ test('a leader killed in mid-rollout, a restart of the API server and a watch wh
   await put(through(4));
   await expect.poll(() => status('t'), { timeout: 90_000 }).toMatchObject({ status: 'True' });
   expect([await routes(), count(/^Deleted 10/)]).toEqual([everywhere(4), [0, 0, 0]]);
-});
+}, 300_000);

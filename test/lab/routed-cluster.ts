@@ -5,7 +5,7 @@ import { expect } from 'vitest';
 import { startCluster } from './cluster.ts';
 import { ROOT } from './host.ts';
 import type { Process } from './process.ts';
-import { routesIn } from './routing.ts';
+import { routesIn, startMonitor } from './routing.ts';
 
 export const NAMES = ['node-1', 'node-2', 'node-3'];
 /** Through a gateway that nobody is. */
@@ -95,13 +95,6 @@ export async function runningCluster(controllerFlags = '') {
 
 /** Each host's route events from now on. */
 export async function monitors(hosts) {
-  const started = hosts.map((host) => host.start(['ip', '-4', '-N', 'monitor', 'route']));
-  for (const [i, host] of hosts.entries()) {
-    await expect
-      .poll(() =>
-        host.sh('ip route add blackhole default table 7; ip route flush table 7').then(() => started[i].stdout),
-      )
-      .toContain('table 7');
-  }
+  const started = await Promise.all(hosts.map((host) => startMonitor(host, '-4 -N monitor route')));
   return (pattern) => started.map(({ stdout }) => stdout.split('\n').filter((line) => pattern.test(line)).length);
 }

@@ -80,14 +80,21 @@ export async function ruleLines(host: Host, family: 4 | 6 = 4) {
   return lines.filter((line) => line !== '' && !line.endsWith(' proto 2'));
 }
 
+const mark = (host: Host, table: number) =>
+  host.sh(`ip route add blackhole default table ${table}; ip route flush table ${table}`);
+
+/** Resolves once `ip ARGS` reports events, which a marker route shows. */
+export async function startMonitor(host: Host, args: string) {
+  const monitor = host.start(['ip', ...args.split(' ')]);
+  await expect.poll(() => mark(host, 7771).then(() => monitor.stdout)).toContain('table 7771');
+  return monitor;
+}
+
 /** The kernel's route and rule events during an action. Marker routes show where they begin and end. */
 export async function eventsDuring(host: Host, action: () => Promise<unknown>) {
-  const monitor = host.start(['ip', '-N', 'monitor', 'route', 'rule']);
-  const mark = (table: number) =>
-    host.sh(`ip route add blackhole default table ${table}; ip route flush table ${table}`);
-  await expect.poll(() => mark(7771).then(() => monitor.stdout)).toContain('table 7771');
+  const monitor = await startMonitor(host, '-N monitor route rule');
   await action();
-  await mark(7772);
+  await mark(host, 7772);
   await monitor.printed('table 7772');
   const { stdout } = await monitor.stop();
   return stdout
